@@ -1,0 +1,3 @@
+//! The AArch64 target.
+//!
+//! This crate is internal to lemmac and has no stable interface.

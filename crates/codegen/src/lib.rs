@@ -1,0 +1,6 @@
+//! Legalization, selection, register allocation and object writing.
+//!
+//! This crate is internal to lemmac and has no stable interface.
+
+pub mod machine;
+pub mod output;

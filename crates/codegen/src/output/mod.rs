@@ -1,0 +1,78 @@
+//! A compiled function, and the writers that put functions and variables into an object or a listing.
+
+use lemmac_ir::{Block, GlobalId};
+
+/// What a relocation points at.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Symbol {
+    Global(GlobalId),
+    /// A function of the run-time library. The module may have a global of the same name.
+    Runtime(&'static str),
+    /// The start of this function's `read_only` bytes.
+    ReadOnly,
+    /// The address of a block, perhaps of another function.
+    Block(GlobalId, Block),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Relocation {
+    /// From the function's start.
+    pub offset: u32,
+    /// The ELF relocation type.
+    pub kind: u32,
+    pub symbol: Symbol,
+    pub addend: i64,
+}
+
+/// A change to the rule for unwinding, with DWARF's register numbers.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Unwind {
+    /// The caller's stack pointer is this register plus this offset.
+    FrameAddress { register: u16, offset: u64 },
+    /// The register is saved at this offset from the caller's stack pointer.
+    Saved { register: u16, offset: i64 },
+    /// The register holds the caller's value again.
+    Restored { register: u16 },
+}
+
+/// A piece of a function's assembly text.
+#[derive(Clone, Debug)]
+pub enum Text {
+    /// Whole lines or part of one.
+    Plain(String),
+    /// The writer spells the name, and quotes it if needed.
+    Symbol(Symbol),
+    /// The name of a label that is private to this function.
+    Label(u32),
+    /// A whole line with the `.cfi` directive.
+    Unwind(Unwind),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CompiledFunction {
+    pub id: GlobalId,
+    pub code: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+    /// Each holds from its offset in the code onwards, in ascending order.
+    pub unwind: Vec<(u32, Unwind)>,
+    /// The offsets of the blocks that an `indirectbr` leads to. Any other block's address is the function's start.
+    pub labels: Vec<(Block, u32)>,
+    /// Constants and jump tables, aligned to 16 bytes. They need no relocation.
+    pub read_only: Vec<u8>,
+    /// The instructions and their labels, if a listing was asked for. `Symbol::Block` is defined here too.
+    pub text: Vec<Text>,
+}
+
+/// What the writers need to know of a target.
+#[derive(Debug)]
+pub struct ObjectFormat {
+    /// ELF's `e_machine`.
+    pub machine: u16,
+    pub code_align: u64,
+    /// Relocation types for data: absolute of 8 and 4 bytes, then relative to the place, of 8 and 4 bytes.
+    pub absolute: [u32; 2],
+    pub relative: [u32; 2],
+    /// DWARF's numbers.
+    pub stack_pointer: u16,
+    pub return_address: u16,
+}

@@ -1,0 +1,107 @@
+//! Natural loops and how they nest. A cycle with more than one entry is no loop here.
+
+use crate::{Block, Dominators, Function, define_id};
+
+define_id!(
+    /// A natural loop. Inner loops have lower ids than the loops around them.
+    LoopId
+);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Loop {
+    pub header: Block,
+    pub parent: LoopId,
+    /// One for an outermost loop.
+    pub depth: u32,
+}
+
+/// Its buffers are reused from function to function.
+#[derive(Default, Debug, Clone)]
+pub struct Loops {
+    loops: Vec<Loop>,
+    innermost: Vec<LoopId>,
+    /// For each loop, a shortcut towards the outermost loop found around it so far.
+    outermost: Vec<LoopId>,
+    pending: Vec<Block>,
+}
+
+impl std::ops::Index<LoopId> for Loops {
+    type Output = Loop;
+    #[inline]
+    fn index(&self, id: LoopId) -> &Loop {
+        &self.loops[id.index()]
+    }
+}
+
+impl Loops {
+    pub fn compute(&mut self, function: &Function, dominators: &Dominators) {
+        self.loops.clear();
+        self.outermost.clear();
+        self.innermost.clear();
+        self.innermost.resize(function.block_count(), LoopId::NONE);
+        let sources = |block| {
+            function.predecessors(block).iter().map(|edge| edge.block).filter(|&from| dominators.is_reachable(from))
+        };
+        for &header in dominators.reverse_postorder().iter().rev() {
+            self.pending.extend(sources(header).filter(|&from| dominators.dominates(header, from)));
+            if self.pending.is_empty() {
+                continue;
+            }
+            let id = LoopId::new(self.loops.len());
+            self.loops.push(Loop { header, parent: LoopId::NONE, depth: 1 });
+            self.outermost.push(id);
+            self.innermost[header.index()] = id;
+            while let Some(block) = self.pending.pop() {
+                if self.innermost[block.index()].is_none() {
+                    self.innermost[block.index()] = id;
+                    self.pending.extend(sources(block));
+                    continue;
+                }
+                let inner = self.find_outermost(self.innermost[block.index()]);
+                if inner != id {
+                    self.loops[inner.index()].parent = id;
+                    self.outermost[inner.index()] = id;
+                    self.pending.extend(sources(self.loops[inner.index()].header));
+                }
+            }
+        }
+        for index in (0..self.loops.len()).rev() {
+            if self.loops[index].parent.is_some() {
+                self.loops[index].depth = self[self.loops[index].parent].depth + 1;
+            }
+        }
+    }
+
+    fn find_outermost(&mut self, mut id: LoopId) -> LoopId {
+        while self.outermost[id.index()] != id {
+            self.outermost[id.index()] = self.outermost[self.outermost[id.index()].index()];
+            id = self.outermost[id.index()];
+        }
+        id
+    }
+
+    /// Inner loops first.
+    pub fn all(&self) -> &[Loop] {
+        &self.loops
+    }
+
+    /// `NONE` outside every loop, and for blocks that are newer than this analysis.
+    #[inline]
+    pub fn innermost(&self, block: Block) -> LoopId {
+        self.innermost.get(block.index()).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn depth(&self, block: Block) -> u32 {
+        self.loops.get(self.innermost(block).index()).map_or(0, |found| found.depth)
+    }
+
+    #[inline]
+    pub fn contains(&self, outer: LoopId, block: Block) -> bool {
+        let mut id = self.innermost(block);
+        while id < outer {
+            id = self[id].parent;
+        }
+        id == outer
+    }
+}

@@ -1,0 +1,3 @@
+//! Analyses, passes and rules of the optimizer.
+//!
+//! This crate is internal to lemmac and has no stable interface.
