@@ -12,6 +12,7 @@ mod inst;
 mod loops;
 mod metadata;
 mod module;
+mod observer;
 mod opcode;
 mod types;
 
@@ -25,6 +26,7 @@ pub use inst::*;
 pub use loops::*;
 pub use metadata::*;
 pub use module::*;
+pub use observer::*;
 pub use opcode::*;
 pub use types::*;
 
