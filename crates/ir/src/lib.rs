@@ -15,6 +15,7 @@ mod module;
 mod observer;
 mod opcode;
 mod types;
+mod verify;
 
 pub use apint::*;
 pub use attributes::*;
@@ -29,6 +30,7 @@ pub use module::*;
 pub use observer::*;
 pub use opcode::*;
 pub use types::*;
+pub use verify::*;
 
 /// Declares a 32-bit index into a flat array, with `NONE` as its absent value and its default.
 #[macro_export]

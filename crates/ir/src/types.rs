@@ -229,6 +229,7 @@ struct Shape {
     size: u64,
     align: u64,
     offsets: Box<[u64]>,
+    complete: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -374,6 +375,12 @@ impl Types {
         pointer.with_element(Type::int(self.layout.pointer(pointer.address_space()).index_bits))
     }
 
+    /// Whether it neither is nor holds an opaque struct or a function.
+    #[inline]
+    pub fn is_complete(&self, ty: Type) -> bool {
+        !ty.is_in_table() || self.shape(ty).complete
+    }
+
     fn shape(&self, ty: Type) -> &Shape {
         let entry = &self.entries[ty.table_index()];
         entry.shape.get_or_init(|| match &entry.compound {
@@ -387,14 +394,18 @@ impl Types {
                     offset
                 };
                 let offsets = fields.iter().map(place).collect();
-                Shape { size: round_up(size, align), align, offsets }
+                let complete = fields.iter().all(|&field| self.is_complete(field));
+                Shape { size: round_up(size, align), align, offsets, complete }
             }
             Compound::Array { element, length } => Shape {
                 size: self.size_of(*element).saturating_mul(*length),
                 align: self.align_of(*element),
                 offsets: Box::default(),
+                complete: self.is_complete(*element),
             },
-            Compound::Opaque | Compound::Function(_) => Shape { size: 0, align: 1, offsets: Box::default() },
+            Compound::Opaque | Compound::Function(_) => {
+                Shape { size: 0, align: 1, offsets: Box::default(), complete: false }
+            }
         })
     }
 }

@@ -1,0 +1,5 @@
+//! The verifier.
+
+mod signatures;
+
+pub use signatures::*;
