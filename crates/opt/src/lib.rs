@@ -18,3 +18,5 @@ pub fn optimize<'a>(
     debug_assert!(pipeline.passes.is_empty());
     Ok(bodies)
 }
+
+pub mod facts;
