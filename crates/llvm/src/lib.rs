@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to lemmac and has no stable interface.
 
+mod bitcode;
 pub mod common;
 
 use lemmac_ir::{Bodies, Error, Module, Result};
@@ -29,7 +30,7 @@ const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
 /// Reads a module from text or bitcode.
 pub fn read<'a>(input: &'a [u8], options: &ReadOptions) -> Result<(Module, Box<dyn Bodies + 'a>)> {
     if input.starts_with(&BITCODE_MAGIC[..3]) || input.starts_with(WRAPPER_MAGIC) {
-        return Err(Error::new(format!("cannot read bitcode with {options:?}")));
+        return bitcode::read(input, options);
     }
     Err(Error::new("cannot read text"))
 }

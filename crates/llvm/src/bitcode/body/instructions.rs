@@ -1,0 +1,304 @@
+//! Sends each record of a function to its decoder, and decodes the computing and the branching instructions.
+
+use super::{Decoder, wrong_types};
+use crate::bitcode::operations::{self, flags};
+use crate::bitcode::stream::{Fields, invalid, signed, unknown};
+use crate::common::{self, unsupported};
+use lemmac_ir::{Block, DebugRecordKind, Inst, Kind, Loc, Op, Result, Type, Value};
+use smallvec::SmallVec;
+
+const BINARY: u32 = 2;
+const CAST: u32 = 3;
+const EXTRACT_ELEMENT: u32 = 6;
+const INSERT_ELEMENT: u32 = 7;
+const SHUFFLE: u32 = 8;
+const RETURN: u32 = 10;
+const BRANCH: u32 = 11;
+const SWITCH: u32 = 12;
+const INVOKE: u32 = 13;
+const UNREACHABLE: u32 = 15;
+const PHI: u32 = 16;
+const ALLOCA: u32 = 19;
+const LOAD: u32 = 20;
+const VA_ARG: u32 = 23;
+const EXTRACT_VALUE: u32 = 26;
+const INSERT_VALUE: u32 = 27;
+const COMPARE: u32 = 28;
+const SELECT: u32 = 29;
+const INDIRECT_BRANCH: u32 = 31;
+const SAME_LOCATION: u32 = 33;
+const CALL: u32 = 34;
+const LOCATION: u32 = 35;
+const FENCE: u32 = 36;
+const RESUME: u32 = 39;
+const ATOMIC_LOAD: u32 = 41;
+const GEP: u32 = 43;
+const STORE: u32 = 44;
+const ATOMIC_STORE: u32 = 45;
+const CMPXCHG: u32 = 46;
+const LANDING_PAD: u32 = 47;
+const CLEANUP_RETURN: u32 = 48;
+const CATCH_RETURN: u32 = 49;
+const CATCH_PAD: u32 = 50;
+const CLEANUP_PAD: u32 = 51;
+const CATCH_SWITCH: u32 = 52;
+const BUNDLE: u32 = 55;
+const NEGATE: u32 = 56;
+const CALL_BRANCH: u32 = 57;
+const FREEZE: u32 = 58;
+const ATOMIC_RMW: u32 = 59;
+const BLOCK_ADDRESS_USERS: u32 = 60;
+const DEBUG_VALUE: u32 = 61;
+const DEBUG_DECLARE: u32 = 62;
+const DEBUG_ASSIGN: u32 = 63;
+const DEBUG_PLAIN_VALUE: u32 = 64;
+const DEBUG_LABEL: u32 = 65;
+const DEBUG_DECLARE_VALUE: u32 = 66;
+
+impl Decoder<'_> {
+    #[inline(always)]
+    pub(super) fn record(&mut self, code: u32, mut fields: Fields) -> Result<()> {
+        let fields = &mut fields;
+        match code {
+            LOAD => self.load(fields, false),
+            STORE => self.store(fields, false),
+            GEP => self.gep(fields),
+            ALLOCA => self.alloca(fields),
+            BINARY => self.binary(fields),
+            CAST => self.cast(fields),
+            COMPARE => self.compare(fields),
+            BRANCH => self.branch(fields),
+            CALL => self.call(fields),
+            PHI => self.phi(fields),
+            LOCATION | SAME_LOCATION | DEBUG_VALUE..=DEBUG_DECLARE_VALUE if !self.tables.keep_debug_info => Ok(()),
+            _ => self.rare_record(code, Fields(fields.0)),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_record(&mut self, code: u32, mut fields: Fields) -> Result<()> {
+        let fields = &mut fields;
+        match code {
+            RETURN => self.ret(fields),
+            SWITCH => self.switch(fields),
+            INVOKE => self.invoke(fields),
+            LANDING_PAD => self.landing_pad(fields),
+            ATOMIC_LOAD => self.load(fields, true),
+            ATOMIC_STORE => self.store(fields, true),
+            CMPXCHG => self.cmpxchg(fields),
+            ATOMIC_RMW => self.atomic_rmw(fields),
+            FENCE => self.fence(fields),
+            SELECT => self.select(fields),
+            EXTRACT_ELEMENT | INSERT_ELEMENT | SHUFFLE => self.vector_operation(code, fields),
+            EXTRACT_VALUE | INSERT_VALUE => self.member_operation(code, fields),
+            NEGATE => {
+                let (operand, _operator) = (self.operand(fields)?, fields.next()?);
+                let inst = Inst::new(Op::FNeg, self.ty(operand)).with_flags(flags(Op::FNeg, fields.optional()));
+                self.check_and_emit(inst, [operand]).map(drop)
+            }
+            FREEZE => {
+                let operand = self.operand(fields)?;
+                self.check_and_emit(Inst::new(Op::Freeze, self.ty(operand)), [operand]).map(drop)
+            }
+            VA_ARG => {
+                let list = self.type_and_operand(fields)?;
+                self.check_and_emit(Inst::new(Op::VaArg, self.tables.ty(fields.next()?)?), [list]).map(drop)
+            }
+            INDIRECT_BRANCH => {
+                let address = self.type_and_operand(fields)?;
+                self.check_and_emit(Inst::new(Op::IndirectBr, Type::VOID), [address])?;
+                self.end_block(fields.0.iter().copied())
+            }
+            RESUME => {
+                let exception = self.operand(fields)?;
+                self.check_and_emit(Inst::new(Op::Resume, Type::VOID), [exception])?;
+                self.end_block([])
+            }
+            UNREACHABLE => {
+                self.emit(Inst::new(Op::Unreachable, Type::VOID), &[])?;
+                self.end_block([])
+            }
+            BUNDLE => fields.next().map(|tag| self.bundle = Some(tag)),
+            BLOCK_ADDRESS_USERS => Ok(()),
+            LOCATION => self.location(fields),
+            SAME_LOCATION => {
+                self.repeat_location();
+                Ok(())
+            }
+            DEBUG_VALUE | DEBUG_ASSIGN => self.debug_record(DebugRecordKind::Value, fields, false),
+            DEBUG_PLAIN_VALUE => self.debug_record(DebugRecordKind::Value, fields, true),
+            DEBUG_DECLARE => self.debug_record(DebugRecordKind::Declare, fields, false),
+            DEBUG_DECLARE_VALUE => self.debug_record(DebugRecordKind::DeclareValue, fields, false),
+            DEBUG_LABEL => self.debug_record(DebugRecordKind::Label, fields, false),
+            CALL_BRANCH => Err(unsupported("callbr")),
+            CLEANUP_RETURN => Err(unsupported("cleanupret")),
+            CATCH_RETURN => Err(unsupported("catchret")),
+            CATCH_PAD => Err(unsupported("catchpad")),
+            CLEANUP_PAD => Err(unsupported("cleanuppad")),
+            CATCH_SWITCH => Err(unsupported("catchswitch")),
+            _ => Err(unknown("instruction record", code.into())),
+        }
+    }
+
+    fn type_and_operand(&mut self, fields: &mut Fields) -> Result<Value> {
+        let ty = self.tables.ty(fields.next()?)?;
+        self.operand_of(fields, ty)
+    }
+
+    #[inline(always)]
+    fn binary(&mut self, fields: &mut Fields) -> Result<()> {
+        let left = self.operand(fields)?;
+        let ty = self.ty(left);
+        let right = self.operand_of(fields, ty)?;
+        let op = operations::binary(fields.next()?, ty)?;
+        if !ty.is_int() && !ty.is_float() {
+            return Err(wrong_types(op));
+        }
+        self.emit(Inst::new(op, ty).with_flags(flags(op, fields.optional())), &[left, right]).map(drop)
+    }
+
+    #[inline(always)]
+    fn cast(&mut self, fields: &mut Fields) -> Result<()> {
+        let operand = self.operand(fields)?;
+        let (ty, op) = (self.tables.ty(fields.next()?)?, operations::cast(fields.next()?)?);
+        self.check_and_emit(Inst::new(op, ty).with_flags(flags(op, fields.optional())), [operand]).map(drop)
+    }
+
+    #[inline(always)]
+    fn compare(&mut self, fields: &mut Fields) -> Result<()> {
+        let left = self.operand(fields)?;
+        let ty = self.ty(left);
+        let right = self.operand_of(fields, ty)?;
+        let (op, predicate) = operations::comparison(fields.next()?)?;
+        if !(if op == Op::ICmp { ty.is_int() || ty.is_ptr() } else { ty.is_float() }) {
+            return Err(wrong_types(op));
+        }
+        let inst = Inst::new(op, ty.with_element(Type::I1)).with_aux(predicate);
+        self.emit(inst.with_flags(flags(op, fields.optional())), &[left, right]).map(drop)
+    }
+
+    fn select(&mut self, fields: &mut Fields) -> Result<()> {
+        let if_true = self.operand(fields)?;
+        let (if_false, condition) = (self.operand_of(fields, self.ty(if_true))?, self.operand(fields)?);
+        let inst = Inst::new(Op::Select, self.ty(if_true)).with_flags(flags(Op::Select, fields.optional()));
+        self.check_and_emit(inst, [condition, if_true, if_false]).map(drop)
+    }
+
+    fn vector_operation(&mut self, code: u32, fields: &mut Fields) -> Result<()> {
+        let vector = self.operand(fields)?;
+        let ty = self.ty(vector);
+        if !ty.is_vector() {
+            return Err(invalid("a vector operation has no vector"));
+        }
+        match code {
+            EXTRACT_ELEMENT => {
+                let index = self.operand(fields)?;
+                self.check_and_emit(Inst::new(Op::ExtractElement, ty.scalar()), [vector, index])
+            }
+            INSERT_ELEMENT => {
+                let (element, index) = (self.operand_of(fields, ty.scalar())?, self.operand(fields)?);
+                self.check_and_emit(Inst::new(Op::InsertElement, ty), [vector, element, index])
+            }
+            _ => {
+                let (other, mask) = (self.operand_of(fields, ty)?, self.operand(fields)?);
+                if !self.is_mask(mask, 2 * u64::from(ty.lanes())) {
+                    return Err(invalid("a shufflevector's mask is not a constant within its vectors"));
+                }
+                let inst = Inst::new(Op::ShuffleVector, ty.with_lanes(self.ty(mask).lanes()));
+                self.check_and_emit(inst, [vector, other, mask])
+            }
+        }
+        .map(drop)
+    }
+
+    fn is_mask(&self, mask: Value, lanes: u64) -> bool {
+        let function = &self.values.function;
+        let is_lane = |lane| {
+            matches!(function.op(lane), Op::Undef | Op::Poison) || function.as_u64(lane).is_some_and(|at| at < lanes)
+        };
+        if function.op(mask) == Op::Aggregate { function.operands(mask).all(is_lane) } else { is_lane(mask) }
+    }
+
+    fn member_operation(&mut self, code: u32, fields: &mut Fields) -> Result<()> {
+        let aggregate = self.operand(fields)?;
+        let member = if code == INSERT_VALUE { Some(self.operand(fields)?) } else { None };
+        let path: SmallVec<[u32; 4]> = fields.0.iter().map(|&index| index as u32).collect();
+        let (first, block) = (Value::new(self.values.function.value_count()), self.current_block()?);
+        let builder = &mut self.values.function.at_end(block, Loc::UNKNOWN);
+        let last = match member {
+            Some(member) => common::insert_path(builder, &self.module.types, aggregate, member, &path)?,
+            None => common::extract_path(builder, &self.module.types, aggregate, &path)?,
+        };
+        self.number_instruction(first, last)
+    }
+
+    /// Requires that only phis come before the next instruction in its block.
+    pub(super) fn expect_block_start(&self, op: Op) -> Result<()> {
+        let previous = self.values.function.last(self.current_block()?);
+        if previous.is_some() && self.values.function.op(previous) != Op::Phi {
+            return Err(invalid(format_args!("a {} is not at the start of its block", op.name())));
+        }
+        Ok(())
+    }
+
+    fn phi(&mut self, fields: &mut Fields) -> Result<()> {
+        self.expect_block_start(Op::Phi)?;
+        let (ty, start) = (self.tables.ty(fields.next()?)?, self.lists.incoming.len());
+        if matches!(ty.kind(), Kind::Void | Kind::Label | Kind::Metadata | Kind::Token | Kind::Function) {
+            return Err(wrong_types(Op::Phi));
+        }
+        let (pairs, rest) = fields.0.as_chunks();
+        let next_number = self.values.count();
+        let pair = |&[distance, block]: &[u64; 2]| {
+            (Block(block as u32), Value(next_number.wrapping_sub(signed(distance) as u32)))
+        };
+        self.lists.incoming.extend(pairs.iter().map(pair));
+        let phi = self.emit(Inst::new(Op::Phi, ty).with_flags(flags(Op::Phi, Fields(rest).optional())), &[])?;
+        self.lists.phis.push((phi, start..self.lists.incoming.len()));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn branch(&mut self, fields: &mut Fields) -> Result<()> {
+        let first = fields.next()?;
+        if fields.is_empty() {
+            self.emit(Inst::new(Op::Br, Type::VOID), &[])?;
+            return self.end_block([first]);
+        }
+        let (second, condition) = (fields.next()?, self.operand_of(fields, Type::I1)?);
+        self.emit(Inst::new(Op::CondBr, Type::VOID), &[condition])?;
+        self.end_block([first, second])
+    }
+
+    fn switch(&mut self, fields: &mut Fields) -> Result<()> {
+        let (tested, default) = (self.type_and_operand(fields)?, fields.next()?);
+        let (cases, []) = fields.0.as_chunks() else { return Err(invalid("a switch's case has no target")) };
+        if !self.ty(tested).is_scalar_int() {
+            return Err(wrong_types(Op::Switch));
+        }
+        self.lists.operands.clear();
+        self.lists.operands.push(tested);
+        for &[number, _] in cases {
+            let case = self.values.get(number)?;
+            if self.values.function.op(case) != Op::Int {
+                return Err(invalid("a switch's case is not a constant"));
+            }
+            self.lists.operands.push(self.values.expect_type(case, self.ty(tested))?);
+        }
+        self.emit_gathered(Inst::new(Op::Switch, Type::VOID))?;
+        self.lists.operands[1..].sort_unstable();
+        if self.lists.operands[1..].windows(2).any(|pair| pair[0] == pair[1]) {
+            return Err(invalid("a switch has the same case twice"));
+        }
+        self.end_block(std::iter::once(default).chain(cases.iter().map(|&[_, target]| target)))
+    }
+
+    fn ret(&mut self, fields: &mut Fields) -> Result<()> {
+        let result = if fields.is_empty() { None } else { Some(self.operand(fields)?) };
+        if result.map_or(Type::VOID, |result| self.ty(result)) != self.result_type {
+            return Err(wrong_types(Op::Ret));
+        }
+        self.emit(Inst::new(Op::Ret, Type::VOID), result.as_slice())?;
+        self.end_block([])
+    }
+}
