@@ -189,6 +189,9 @@ impl Function {
 
     /// Swaps the two successors of a conditional branch.
     pub fn swap_successors(&mut self, block: Block) {
+        if let Some(likely) = self.likely_successor(block) {
+            self.set_likely_successor(block, 1 - likely);
+        }
         self.blocks[block.index()].successors.swap(0, 1);
         for index in 0..2 {
             let edge = self.successors(block)[index];

@@ -8,6 +8,7 @@ mod addresses;
 mod builder;
 mod cfg;
 mod constants;
+mod hints;
 mod side_tables;
 
 pub use builder::*;
