@@ -110,9 +110,8 @@ impl Function {
         let operand = self.retain(operand);
         let [mut start, length, mut room] = self[phi].slots.map(Value::index);
         if length == room {
-            room = (2 * length)
-                .max(self[phi].block.is_some().then(|| self.predecessors(self[phi].block).len()).unwrap_or(0));
-            room = room.max(2);
+            let predecessors = self.blocks.get(self[phi].block.index()).map_or(0, |block| block.predecessors.len());
+            room = (2 * length).max(predecessors).max(2);
             let moved = self.pool.len();
             self.pool.extend_from_within(start..start + length);
             self.pool.resize(moved + room, Value::NONE);

@@ -157,6 +157,13 @@ impl Function {
         })
     }
 
+    /// [`Self::operand`] for an operation that is known to have a fixed arity.
+    #[inline]
+    pub fn fixed_operand(&self, value: Value, index: usize) -> Value {
+        debug_assert!(self[value].op.arity().is_some_and(|arity| index < arity));
+        self.resolve(self[value].slots[index])
+    }
+
     #[inline]
     pub fn operands(&self, value: Value) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone {
         self.raw_operands(value).iter().map(|&operand| self.resolve(operand))
@@ -258,6 +265,14 @@ impl Function {
         if let Some(unused) = self.drop_use(value) {
             self.remove(unused);
         }
+    }
+
+    /// Counts one use fewer of a value that is about to get another, and returns what stands for it now.
+    #[inline]
+    pub fn release_without_removing(&mut self, value: Value) -> Value {
+        let value = self.resolve(value);
+        self[value].uses -= 1;
+        value
     }
 
     #[inline]

@@ -1,0 +1,149 @@
+//! Evaluates the expressions and types of a compiled rule.
+
+use super::number::{Number, Outcome, Stop, apply};
+use super::{Attempt, Facts};
+use crate::compile::code::term;
+use crate::{Builtin, Property};
+use lemmac_ir::{ApInt, Kind, MAX_INT_WIDTH, Op, Type, Value};
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+use rustc_apfloat::{Float, FloatConvert, ieee};
+
+fn exact_float_bits(bits: u64, ty: Type) -> Option<u128> {
+    fn convert<Target: Float>(number: ieee::Double) -> Option<u128>
+    where
+        ieee::Double: FloatConvert<Target>,
+    {
+        let mut is_inexact = false;
+        let converted: Target = number.convert(&mut is_inexact).value;
+        (!is_inexact).then(|| converted.to_bits())
+    }
+    let number = ieee::Double::from_bits(bits.into());
+    match ty.kind() {
+        Kind::Half => convert::<ieee::Half>(number),
+        Kind::BFloat => convert::<ieee::BFloat>(number),
+        Kind::Float => convert::<ieee::Single>(number),
+        Kind::Double => Some(bits.into()),
+        Kind::Fp128 => convert::<ieee::Quad>(number),
+        _ => None,
+    }
+}
+
+impl<F: Facts> Attempt<'_, F> {
+    /// The value of an expression, if it is defined and fits.
+    #[inline]
+    pub(super) fn small(&mut self, at: usize) -> Option<i128> {
+        match self.evaluate::<i128>(at) {
+            Err(Stop::Overflow) => self.big(at)?.to_i128(),
+            outcome => outcome.ok(),
+        }
+    }
+
+    /// The low bits of an expression's value.
+    pub(super) fn bits(&mut self, at: usize, width: u32) -> Option<ApInt> {
+        match self.evaluate::<i128>(at) {
+            Err(Stop::Overflow) => Some(ApInt::from_bigint(width, &self.big(at)?)),
+            outcome => Some(ApInt::from_signed(width, outcome.ok()?)),
+        }
+    }
+
+    #[cold]
+    fn big(&mut self, at: usize) -> Option<BigInt> {
+        self.evaluate(at).ok()
+    }
+
+    /// Leaves are most of an expression, so they cost no call.
+    #[inline(always)]
+    fn evaluate<N: Number>(&mut self, at: usize) -> Outcome<N> {
+        const UNSIGNED: u8 = term::PROPERTY + Property::Unsigned as u8;
+        const SIGNED: u8 = term::PROPERTY + Property::Signed as u8;
+        let [tag, node, ..] = self.code[at].to_le_bytes();
+        match tag {
+            term::SMALL => Ok(i128::from(self.code[at + 1] as i32).into()),
+            UNSIGNED if let Some(bits) = self.host.function().as_u64(self.node(node)) => Ok(i128::from(bits).into()),
+            SIGNED if let Some(bits) = self.host.function().as_i64(self.node(node)) => Ok(i128::from(bits).into()),
+            _ => self.evaluate_compound(at),
+        }
+    }
+
+    fn evaluate_compound<N: Number>(&mut self, at: usize) -> Outcome<N> {
+        let [tag, node, ..] = self.code[at].to_le_bytes();
+        if tag >= term::BUILTIN {
+            return self.call(Builtin::ALL[(tag - term::BUILTIN) as usize], at + 1);
+        }
+        let value = self.node(node);
+        if tag >= term::PROPERTY {
+            return self.property(Property::ALL[(tag - term::PROPERTY) as usize], value);
+        }
+        let inst = self.host.function()[value];
+        let number: i128 = match tag {
+            term::LARGE => self.code[at + 1..at + 5].iter().rev().fold(0, |high, &low| high << 32 | i128::from(low)),
+            term::FLOAT_BITS => {
+                let bits = u64::from(self.code[at + 1]) | u64::from(self.code[at + 2]) << 32;
+                let bits = self.type_at(at + 3).and_then(|ty| exact_float_bits(bits, ty)).ok_or(Stop::Undefined)?;
+                return N::read(&ApInt::new(128, bits), false);
+            }
+            term::WIDTH => {
+                self.type_at(at + 1).filter(|ty| ty.is_int() || ty.is_float()).ok_or(Stop::Undefined)?.width().into()
+            }
+            term::LANES => self.type_at(at + 1).ok_or(Stop::Undefined)?.lanes().into(),
+            term::FLAGS => inst.flags.0.into(),
+            term::SWAPPED_PREDICATE if inst.op == Op::ICmp => inst.int_predicate().swapped() as i128,
+            term::SWAPPED_PREDICATE => inst.float_predicate().swapped() as i128,
+            _ => unreachable!("tag {tag} starts no expression"),
+        };
+        Ok(number.into())
+    }
+
+    #[inline]
+    fn call<N: Number>(&mut self, builtin: Builtin, first: usize) -> Outcome<N> {
+        let (left, second) = (self.evaluate::<N>(first)?, first + self.length(first));
+        match builtin {
+            Builtin::And if left.is_zero() => Ok(left),
+            Builtin::Or if !left.is_zero() => Ok(N::one()),
+            Builtin::And | Builtin::Or => Ok(i128::from(!self.evaluate::<N>(second)?.is_zero()).into()),
+            Builtin::Choose => self.evaluate(if left.is_zero() { second + self.length(second) } else { second }),
+            _ if builtin.arity() == 1 => apply(builtin, left, N::zero()),
+            _ => apply(builtin, left, self.evaluate(second)?),
+        }
+    }
+
+    fn property<N: Number>(&mut self, property: Property, value: Value) -> Outcome<N> {
+        let function = self.host.function();
+        let number: u64 = match property {
+            Property::Unsigned | Property::Signed => {
+                return N::read(&function.bits_of(value), property == Property::Signed);
+            }
+            Property::Predicate => function[value].aux.into(),
+            Property::Extra => function[value].extra().into(),
+            Property::IsConstant => function.is_constant(value).into(),
+            Property::OneUse => (function[value].uses() == 1).into(),
+            Property::KnownZero => self.host.known_bits(value).zero,
+            Property::KnownOne => self.host.known_bits(value).one,
+            Property::SignBits => self.host.sign_bits(value).into(),
+            Property::NeverPoison => self.host.is_never_poison(value).into(),
+            Property::BindsLocally => self.host.binds_locally(value).into(),
+            Property::Alignment => self.host.alignment(value),
+        };
+        Ok(i128::from(number).into())
+    }
+
+    pub(super) fn type_at(&mut self, at: usize) -> Option<Type> {
+        let [tag, field, ..] = self.code[at].to_le_bytes();
+        let root = self.host.function().ty(self.nodes[0]);
+        let lift = |ty: Type| if field != 0 { root.with_element(ty) } else { ty };
+        Some(match tag {
+            term::TYPE_OF => self.host.function().ty(self.node(field)),
+            term::CONCRETE => lift(Type(self.code[at + 1])),
+            term::BOOL_OF => self.type_at(at + 1)?.with_element(Type::I1),
+            term::ELEMENT_OF => self.type_at(at + 1)?.scalar(),
+            term::BITS_OF => self
+                .type_at(at + 1)
+                .filter(|ty| ty.is_int() || ty.is_float())
+                .map(|ty| ty.with_element(Type::int(ty.width())))?,
+            _ => lift(Type::int(
+                self.small(at + 1)?.try_into().ok().filter(|width| (1..=MAX_INT_WIDTH).contains(width))?,
+            )),
+        })
+    }
+}

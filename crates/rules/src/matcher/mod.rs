@@ -1,0 +1,186 @@
+//! Runs compiled rules on a function.
+
+mod evaluate;
+mod number;
+mod rewrite;
+mod select;
+
+pub use rewrite::Rewriter;
+pub use select::{Input, Selection, SelectionFacts, Step};
+
+use crate::RuleSet;
+use crate::compile::code::{step, tree, type_bucket};
+use crate::rule::MAX_NODES;
+use lemmac_ir::{Flags, Function, KnownBits, Op, Ordering, Type, Value, sign_extend};
+
+/// The function that rules look at, and what analyses know of it. Knowing nothing is always right.
+pub trait Facts {
+    fn function(&self) -> &Function;
+
+    /// Rules add their constants to it.
+    fn function_mut(&mut self) -> &mut Function;
+
+    fn known_bits(&mut self, value: Value) -> KnownBits;
+
+    fn sign_bits(&mut self, value: Value) -> u32;
+
+    fn is_never_poison(&mut self, value: Value) -> bool;
+
+    /// Of a global.
+    fn binds_locally(&self, _value: Value) -> bool {
+        false
+    }
+
+    /// Of a global, offset included.
+    fn alignment(&self, _value: Value) -> u64 {
+        1
+    }
+
+    /// Whether the instruction being selected may compute `value` itself.
+    fn can_absorb(&self, _value: Value) -> bool {
+        true
+    }
+}
+
+/// One attempt to match at a root, which is node zero.
+struct Attempt<'a, F> {
+    code: &'a [u32],
+    host: &'a mut F,
+    nodes: [Value; MAX_NODES],
+}
+
+impl RuleSet {
+    /// Where the programs start that may match at `root`.
+    #[inline]
+    fn candidates(&self, function: &Function, root: Value) -> &[u32] {
+        let code = &*self.code;
+        let mut at = code[0] as usize;
+        loop {
+            let [tag, feature, count, _] = code[at].to_le_bytes();
+            if tag == tree::LEAF {
+                return &code[at + 1..][..(code[at] >> 8) as usize];
+            }
+            let (mut value, mut path) = (root, code[at + 1]);
+            while path != 0 {
+                value = function.fixed_operand(value, (path & 3) as usize - 1);
+                path >>= 2;
+            }
+            let key = match feature {
+                tree::OPCODE => function[value].op as u8,
+                tree::TYPE_BUCKET => type_bucket(function[value].ty),
+                _ => function[value].aux,
+            };
+            let next = if tag == tree::DENSE {
+                (key < count).then(|| code[at + 3 + key as usize])
+            } else {
+                code[at + 3..][..2 * count as usize]
+                    .chunks_exact(2)
+                    .find(|pair| pair[0] == key.into())
+                    .map(|pair| pair[1])
+            };
+            at = next.unwrap_or(code[at + 2]) as usize;
+        }
+    }
+
+    /// Whether a `keep` rule of this set matches at `root` and stands against the rule named `vetoed`.
+    pub fn vetoes(&self, host: &mut impl Facts, root: Value, vetoed: &str) -> bool {
+        let candidates = self.candidates(host.function(), root);
+        let mut attempt = Attempt::new(self, host, root);
+        candidates.iter().any(|&start| attempt.check(start as usize).is_some_and(|at| self.name_at(at) == vetoed))
+    }
+
+    /// The name in a `COMMIT` step.
+    fn name_at(&self, at: usize) -> &str {
+        &self.names[(self.code[at] >> 8) as usize]
+    }
+}
+
+fn is_literal(function: &Function, value: Value, literal: i64) -> bool {
+    match function.as_u64(value) {
+        Some(bits) if literal < 0 => sign_extend(bits, function.ty(value).width()) == literal,
+        Some(bits) => bits == literal as u64,
+        None => function.bits_of(value).to_i128() == Some(literal.into()),
+    }
+}
+
+impl<'a, F: Facts> Attempt<'a, F> {
+    #[inline]
+    fn new(rules: &'a RuleSet, host: &'a mut F, root: Value) -> Self {
+        Self { code: &rules.code, host, nodes: [root; MAX_NODES] }
+    }
+
+    #[inline]
+    fn node(&self, slot: u8) -> Value {
+        self.nodes[slot as usize % MAX_NODES]
+    }
+
+    /// The length of the expression or type at `at`.
+    #[inline]
+    fn length(&self, at: usize) -> usize {
+        (self.code[at] >> 16) as usize
+    }
+
+    /// Runs a program's checks, and returns where its result starts if they all pass.
+    fn check(&mut self, mut at: usize) -> Option<usize> {
+        loop {
+            let [tag, a, b, c] = self.code[at].to_le_bytes();
+            let (function, value) = (self.host.function(), self.node(a));
+            at += 1;
+            let holds = match tag {
+                step::BIND => {
+                    self.nodes[a as usize % MAX_NODES] = function.fixed_operand(self.node(b), c.into());
+                    true
+                }
+                step::SAME => function.fixed_operand(self.node(b), c.into()) == value,
+                step::OPCODE => function[value].op as u8 == b,
+                step::FLAGS => function[value].flags.has(Flags(u16::from_le_bytes([b, c]))),
+                step::PREDICATE => function[value].aux == b,
+                step::ONCE => function[value].uses() == 1,
+                step::ATOMIC => (function[value].access().ordering() != Ordering::NotAtomic) == (b != 0),
+                step::ABSORB => self.host.can_absorb(value),
+                step::LITERAL => {
+                    at += 1;
+                    is_literal(function, value, (self.code[at - 1] as i32).into())
+                }
+                step::TYPE_IN => {
+                    let Type(ty) = if c != 0 { function.ty(value).scalar() } else { function.ty(value) };
+                    let ranges = &self.code[at..][..2 * b as usize];
+                    at += ranges.len();
+                    ranges.chunks_exact(2).any(|range| range[0] <= ty && ty <= range[1])
+                }
+                step::SCALAR => !function.ty(value).is_vector(),
+                step::SAME_TYPE => function.ty(value) == function.ty(self.node(b)),
+                step::SAME_LANES => function.ty(value).lanes() == function.ty(self.nodes[0]).lanes(),
+                step::CHECK => {
+                    let start = at;
+                    at += self.length(start);
+                    self.small(start)? != 0
+                }
+                step::HAS_TYPE => {
+                    let (start, actual) = (at, function.ty(value));
+                    at += self.length(start);
+                    self.type_at(start)? == actual
+                }
+                _ => return Some(at - 1),
+            };
+            if !holds {
+                return None;
+            }
+        }
+    }
+
+    /// Runs a `CONSTANT` or a `LEAF` step, and returns where the next step starts.
+    fn make_constant(&mut self, at: usize) -> Option<usize> {
+        let [tag, node, op, _] = self.code[at].to_le_bytes();
+        let ty = self.type_at(at + 1)?;
+        let mut next = at + 1 + self.length(at + 1);
+        self.nodes[node as usize] = if tag == step::LEAF {
+            if op == Op::Poison as u8 { self.host.function_mut().poison(ty) } else { self.host.function_mut().zero(ty) }
+        } else {
+            let bits = self.bits(next, Some(ty).filter(|ty| ty.is_int() || ty.is_float())?.width())?;
+            next += self.length(next);
+            self.host.function_mut().number(ty, &bits)
+        };
+        Some(next)
+    }
+}
