@@ -2,6 +2,9 @@
 //!
 //! This crate is internal to lemmac and has no stable interface.
 
+pub mod alias;
+pub mod combine;
+pub mod facts;
 mod pipeline;
 
 pub use pipeline::{Pipeline, pass_names};
@@ -18,5 +21,3 @@ pub fn optimize<'a>(
     debug_assert!(pipeline.passes.is_empty());
     Ok(bodies)
 }
-
-pub mod facts;

@@ -1,0 +1,160 @@
+//! Address arithmetic and comparisons of pointers, which depend on strides and on objects and so are no rules.
+
+use super::Walk;
+use crate::alias::split_offset;
+use lemmac_ir::{Attr, Flags, GlobalKind, Inst, IntPredicate, Linkage, MdKind, Op, Value, sign_extend};
+
+fn step(like: &Inst, stride: u32, flags: Flags) -> Inst {
+    Inst::new(Op::PtrAdd, like.ty).with_extra(stride).with_flags(flags)
+}
+
+impl Walk<'_> {
+    /// A constant step is in bytes, and follows no other constant step.
+    pub(super) fn simplify_step(&mut self, value: Value) -> Option<Value> {
+        let inst = self.function[value];
+        let (base, index) = (self.function.operand(value, 0), self.function.operand(value, 1));
+        let index_type = self.function.ty(index);
+        let Some(count) = self.function.as_i64(index) else { return self.split_constant_index(value) };
+        let offset = count.wrapping_mul(inst.extra().into());
+        if offset == 0 {
+            return Some(base);
+        }
+        if inst.extra() != 1 {
+            let bytes = self.function.signed_int(index_type, offset);
+            return Some(self.build(value, step(&inst, 1, inst.flags), &[base, bytes]));
+        }
+        let inner = self.function[base];
+        if inner.op != Op::PtrAdd || inner.extra() != 1 {
+            return None;
+        }
+        let inner_offset = self.function.as_i64(self.function.operand(base, 1))?;
+        let fits =
+            inner_offset.checked_add(offset).is_some_and(|sum| sum == sign_extend(sum as u64, index_type.width()));
+        let flags = if fits { inst.flags & inner.flags } else { Flags::NONE };
+        let bytes = self.function.signed_int(index_type, inner_offset.wrapping_add(offset));
+        Some(self.build(value, step(&inst, 1, flags), &[self.function.operand(base, 0), bytes]))
+    }
+
+    /// `p[i + C]` is `(p + i)[C]`, so that neighbouring elements share the variable part.
+    fn split_constant_index(&mut self, value: Value) -> Option<Value> {
+        let (inst, index) = (self.function[value], self.function.operand(value, 1));
+        let extension = self.function[index];
+        let sum = if extension.op == Op::SExt { self.function.operand(index, 0) } else { index };
+        let addition = self.function[sum];
+        if addition.op != Op::Add
+            || addition.uses() != 1
+            || extension.uses() != 1
+            || sum != index && !addition.flags.has(Flags::NSW)
+        {
+            return None;
+        }
+        let constant = self.function.as_i64(self.function.operand(sum, 1))?;
+        let mut variable = self.function.operand(sum, 0);
+        if sum != index {
+            variable = self.build(value, Inst::new(Op::SExt, extension.ty), &[variable]);
+        }
+        let plain = step(&inst, inst.extra(), Flags::NONE);
+        let inner = self.build(value, plain, &[self.function.operand(value, 0), variable]);
+        let constant = self.function.signed_int(extension.ty, constant);
+        Some(self.build(value, plain, &[inner, constant]))
+    }
+
+    /// The difference of two pointers, one of which is a step from the other or both constant steps from one base.
+    pub(super) fn simplify_pointer_difference(&mut self, value: Value) -> Option<Value> {
+        let ty = self.function.ty(value);
+        let pointer = |index| {
+            let cast = self.function.operand(value, index);
+            (self.function.op(cast) == Op::PtrToInt).then(|| self.function.operand(cast, 0))
+        };
+        let (end, start) = (pointer(0)?, pointer(1)?);
+        if self.module.types.index_type(self.function.ty(end)) != ty || ty.width() > 64 {
+            return None;
+        }
+        let ((end_base, end_offset), (start_base, start_offset)) =
+            (split_offset(self.function, end), split_offset(self.function, start));
+        if end_base == start_base {
+            return Some(self.function.signed_int(ty, end_offset.wrapping_sub(start_offset)));
+        }
+        if self.function.op(end) != Op::PtrAdd || self.function.operand(end, 0) != start {
+            return None;
+        }
+        let stride = self.function.int(ty, self.function[end].extra().into());
+        let flags = if self.function[end].flags.has(Flags::NUSW) { Flags::NSW } else { Flags::NONE };
+        Some(self.build(value, Inst::new(Op::Mul, ty).with_flags(flags), &[self.function.operand(end, 1), stride]))
+    }
+
+    pub(super) fn simplify_pointer_compare(&mut self, compare: Value) -> Option<Value> {
+        let inst = self.function[compare];
+        let (left, right) = (self.function.operand(compare, 0), self.function.operand(compare, 1));
+        let predicate = inst.int_predicate();
+        if left == right {
+            return Some(self.function.int(inst.ty, predicate.holds(std::cmp::Ordering::Equal).into()));
+        }
+        if !predicate.is_equality() {
+            return None;
+        }
+        let ((left_base, left_offset), (right_base, right_offset)) =
+            (split_offset(self.function, left), split_offset(self.function, right));
+        let equal = if left_base == right_base {
+            let width = self.module.types.index_type(self.function.ty(left)).width().min(64);
+            sign_extend(left_offset.wrapping_sub(right_offset) as u64, width) == 0
+        } else if self.function.op(right) == Op::Zero && self.is_never_null(left) {
+            false
+        } else {
+            return None;
+        };
+        Some(self.function.int(inst.ty, (equal == (predicate == IntPredicate::Eq)).into()))
+    }
+
+    fn is_never_null(&self, pointer: Value) -> bool {
+        let (module, function) = (self.module, &*self.function);
+        let attributes = module.attributes(function.id);
+        if function.ty(pointer).address_space() != 0 || attributes.function.has(Attr::NullPointerIsValid) {
+            return false;
+        }
+        let inst = &function[pointer];
+        match inst.op {
+            Op::Alloca => true,
+            Op::Global => {
+                let (id, offset) = function.global_of(pointer);
+                let global = &module[id];
+                global.linkage != Linkage::ExternWeak
+                    && matches!(global.kind, GlobalKind::Variable { .. } | GlobalKind::Function { .. })
+                    && (offset == 0
+                        || !global.is_function() && offset as u64 <= module.types.size_of(global.value_type))
+            }
+            // No object lies at null, so only a step of zero stays in bounds there.
+            Op::PtrAdd if inst.flags.has(Flags::INBOUNDS) => {
+                function.as_i64(function.operand(pointer, 1)).is_some_and(|offset| offset != 0)
+                    || function.op(function.operand(pointer, 0)) == Op::Alloca
+            }
+            Op::Argument => attributes.parameter(inst.extra() as usize).has(Attr::NonNull),
+            Op::Call => module.call_attributes(function, pointer).iter().any(|list| list.result.has(Attr::NonNull)),
+            Op::Load => function.attachment(pointer, MdKind::NONNULL).is_some(),
+            _ => false,
+        }
+    }
+
+    /// A call of `llvm.objectsize`. Unless `settle` is set, an unknown size is left for later.
+    pub(super) fn object_size(&mut self, call: Value, settle: bool) -> Option<Value> {
+        let (module, ty) = (self.module, self.function.ty(call));
+        if !ty.is_scalar_int() || self.function.operand_count(call) < 3 {
+            return None;
+        }
+        let (base, offset) = split_offset(self.function, self.function.operand(call, 1));
+        let size = match self.function.op(base) {
+            Op::Alloca => (self.function.as_u64(self.function.operand(base, 0)))
+                .and_then(|count| count.checked_mul(module.types.size_of(self.function[base].extra_type()))),
+            Op::Global => Some(&module[self.function.global_of(base).0])
+                .filter(|global| matches!(global.kind, GlobalKind::Variable { .. }))
+                .filter(|global| global.is_definition() && !global.linkage.is_interposable())
+                .map(|global| module.types.size_of(global.value_type)),
+            _ => None,
+        };
+        let wants_minimum = self.function.as_u64(self.function.operand(call, 2))? != 0;
+        match size.filter(|&size| size <= lemmac_ir::low_mask(ty.width())) {
+            Some(size) => Some(self.function.int(ty, size.saturating_sub(offset as u64))),
+            None => settle.then(|| self.function.signed_int(ty, if wants_minimum { 0 } else { -1 })),
+        }
+    }
+}
