@@ -4,3 +4,4 @@
 
 pub mod machine;
 pub mod output;
+pub mod regalloc;

@@ -1,7 +1,9 @@
 //! Machine code before it is encoded: in SSA form over virtual registers, and then with a register for each operand.
 
+mod edges;
 mod registers;
 
+pub use edges::*;
 pub use registers::*;
 
 use lemmac_ir::{Block, Loc, define_id};

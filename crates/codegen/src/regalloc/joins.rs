@@ -1,0 +1,173 @@
+//! Decides what the registers hold at the start of a block, from what they hold at the ends of those before it.
+
+use super::values::{Extent, LATER};
+use super::walk::Held;
+use super::{Allocator, indices, refill};
+use crate::machine::{MBlock, MachineFunction, Reg, VReg};
+
+/// The share of a join's frequency with which a value must arrive in registers to stay in one.
+const SHARE_WITH_HOME: f32 = 0.5;
+const SHARE_WITHOUT_HOME: f32 = 0.9;
+
+/// How one value reaches the current join.
+#[derive(Clone, Copy)]
+struct Arrival {
+    frequency: f32,
+    /// The most frequent edge that has it in a register, and that register.
+    best_frequency: f32,
+    reg: Reg,
+    is_listed: bool,
+    /// All the edges that have it in a register agree on which.
+    is_unanimous: bool,
+    dirty: bool,
+}
+
+const ABSENT: Arrival =
+    Arrival { frequency: 0.0, best_frequency: 0.0, reg: Reg::NONE, is_listed: false, is_unanimous: true, dirty: false };
+
+#[derive(Default)]
+pub struct Joins {
+    arrivals: Vec<Arrival>,
+    /// The live values and phis that some walked edge has in a register, or that cost a move whatever is decided.
+    pub arriving: Vec<VReg>,
+}
+
+impl Joins {
+    pub fn reset(&mut self, values: usize) {
+        refill(&mut self.arrivals, values, ABSENT);
+        self.arriving.clear();
+    }
+
+    pub fn is_arriving(&self, value: VReg) -> bool {
+        self.arrivals[value.index()].is_listed
+    }
+
+    fn note(&mut self, value: VReg, reg: Reg, dirty: bool, frequency: f32) {
+        let arrival = &mut self.arrivals[value.index()];
+        if !arrival.is_listed {
+            (arrival.is_listed, arrival.reg) = (true, reg);
+            self.arriving.push(value);
+        }
+        arrival.is_unanimous &= arrival.reg == reg;
+        arrival.dirty |= dirty;
+        arrival.frequency += frequency;
+        if reg != Reg::NONE && frequency >= arrival.best_frequency {
+            (arrival.best_frequency, arrival.reg) = (frequency, reg);
+        }
+    }
+}
+
+impl Allocator {
+    pub(super) fn enter_block(&mut self, function: &MachineFunction, block: MBlock) {
+        let start = self.order[block].start;
+        self.leave_loops(start);
+        if let ([source], []) = (&function[block].predecessors[..], function.phis_of(block)) {
+            for index in indices(&self.walk.blocks[source.index()].exit) {
+                let Held { value, reg, dirty } = self.walk.states[index];
+                if self.liveness.is_live_at(value, start) {
+                    self.admit(value, reg, dirty);
+                }
+            }
+            return;
+        }
+        let (entries, has_back_edges) = self.gather_arrivals(function, block);
+        if self.order[block].loop_size > 0 && self.plan_loop(function, block, entries) {
+            for index in 0..self.loop_plan.entering.len() {
+                let value = self.loop_plan.entering[index];
+                let dirty = self.joins.arrivals[value.index()].dirty || self.values[value].block == block;
+                if self.walk[self.home(value)].holder.is_none() {
+                    self.admit(value, self.home(value), dirty);
+                }
+            }
+        } else {
+            self.enter_join(function, block, entries, has_back_edges);
+        }
+        for value in self.joins.arriving.drain(..) {
+            self.joins.arrivals[value.index()] = ABSENT;
+        }
+    }
+
+    fn admit(&mut self, value: VReg, reg: Reg, dirty: bool) {
+        self.hold(value, reg, dirty);
+        self.values[value].next_use = self.values[value].next_use.min(LATER);
+    }
+
+    /// Returns how often the walked edges are taken, and whether there are others.
+    fn gather_arrivals(&mut self, function: &MachineFunction, block: MBlock) -> (f32, bool) {
+        let (start, mut entries, mut has_back_edges) = (self.order[block].start, 0.0, false);
+        for (index, &source) in function[block].predecessors.iter().enumerate() {
+            if self.order[source].start >= start {
+                has_back_edges = true;
+                continue;
+            }
+            let frequency = self.order.incoming_frequency(block, index);
+            entries += frequency;
+            for held in self.walk.exit(source) {
+                (self.values[held.value].reg, self.values[held.value].dirty) = (held.reg, held.dirty);
+                if self.joins.is_arriving(held.value) || self.liveness.is_live_at(held.value, start) {
+                    self.joins.note(held.value, held.reg, held.dirty, frequency);
+                }
+            }
+            for phi in function.phis_of(block) {
+                let input = function.phi_inputs[phi.first_input as usize + index];
+                if self.liveness.segments(phi.result).is_empty() {
+                    continue;
+                }
+                if input.is_none() {
+                    self.joins.note(phi.result, Reg::NONE, false, frequency);
+                    continue;
+                }
+                let info = &self.values[input];
+                let shares_slot = self.shares_slot(input, phi.result);
+                if info.reg != Reg::NONE || !shares_slot {
+                    self.joins.note(phi.result, info.reg, info.dirty || !shares_slot, frequency);
+                }
+            }
+            for held in self.walk.exit(source) {
+                self.values[held.value].reg = Reg::NONE;
+            }
+        }
+        (entries, has_back_edges)
+    }
+
+    fn enter_join(&mut self, function: &MachineFunction, block: MBlock, entries: f32, has_back_edges: bool) {
+        let first_call = function.insts_of(block).iter().position(|inst| inst.clobbers != 0);
+        let first_call = first_call.map_or(LATER - 1, |offset| function[block].insts.start + offset as u32);
+        // Those that go home come first, so that the others cannot take their places.
+        for goes_home in [true, false] {
+            for index in 0..self.joins.arriving.len() {
+                let value = self.joins.arriving[index];
+                let (arrival, info, home) = (self.joins.arrivals[value.index()], self.values[value], self.home(value));
+                debug_assert!(info.extent == Extent::Global);
+                let is_needed = info.next_use <= first_call;
+                let is_doomed = first_call < LATER - 1
+                    && (home == Reg::NONE || !self.registers.survives_calls(info.class, home))
+                    && (arrival.reg == Reg::NONE || !self.registers.survives_calls(info.class, arrival.reg));
+                let is_everywhere = arrival.frequency >= entries * 0.9999;
+                let share = if home == Reg::NONE { SHARE_WITHOUT_HOME } else { SHARE_WITH_HOME };
+                let is_kept = is_everywhere || arrival.frequency >= entries * share && (is_needed || !is_doomed);
+                if info.reg != Reg::NONE || !is_kept && !(is_needed && arrival.frequency >= entries * 0.5) {
+                    continue;
+                }
+                let is_empty = |reg: Reg| reg != Reg::NONE && self.walk[reg].holder.is_none();
+                let is_settled = arrival.is_unanimous && arrival.reg != Reg::NONE && !has_back_edges;
+                let reg = if goes_home {
+                    if is_empty(home) && (!is_settled || arrival.reg == home) { home } else { Reg::NONE }
+                } else if has_back_edges && !is_needed || home == Reg::NONE && !is_settled && !is_needed && is_doomed {
+                    Reg::NONE
+                } else if is_empty(arrival.reg) {
+                    arrival.reg
+                } else if is_empty(home) {
+                    home
+                } else if is_needed || info.block == block {
+                    self.find_spare(value, |_, _| true)
+                } else {
+                    Reg::NONE
+                };
+                if reg != Reg::NONE {
+                    self.admit(value, reg, arrival.dirty || has_back_edges && info.block == block);
+                }
+            }
+        }
+    }
+}
