@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to lemmac and has no stable interface.
 
+pub mod frequencies;
 pub mod machine;
 pub mod output;
 pub mod regalloc;

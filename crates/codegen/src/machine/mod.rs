@@ -1,6 +1,7 @@
 //! Machine code before it is encoded: in SSA form over virtual registers, and then with a register for each operand.
 
 mod edges;
+pub mod passes;
 mod registers;
 
 pub use edges::*;
@@ -278,6 +279,17 @@ impl MachineFunction {
         let (first_operand, operand_count) = (self.operands.len() as u32, operands.len() as u16);
         self.operands.extend_from_slice(operands);
         MInst { opcode, traits, clobbers: 0, operand_count, first_operand, loc, immediates }
+    }
+
+    /// Rebuilds the lists of predecessors from those of successors. Requires that there be no phis.
+    pub fn recompute_predecessors(&mut self) {
+        self.blocks.iter_mut().for_each(|block| block.predecessors.clear());
+        for block in self.block_ids() {
+            for position in 0..self[block].successors.len() {
+                let target = self[block].successors[position];
+                self[target].predecessors.push(block);
+            }
+        }
     }
 
     pub fn new_frame_object(&mut self, object: FrameObject) -> FrameObjectId {

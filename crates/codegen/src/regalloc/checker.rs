@@ -57,7 +57,7 @@ struct Checker<'a> {
     constants: FxHashMap<VReg, &'a MInst>,
     /// Each phi's block and first input.
     phis: FxHashMap<VReg, (MBlock, usize)>,
-    /// By edge of `after` out of an old block: the old target, and the source's position among its predecessors.
+    /// By edge of `after` where phis act: their block, and the old source's position among its predecessors.
     edges: FxHashMap<(MBlock, MBlock), (MBlock, usize)>,
 }
 
@@ -93,7 +93,8 @@ impl Checker<'_> {
         let (before, after) = (self.before, self.after);
         let (mut positions, mut listed) = (FxHashMap::default(), FxHashSet::default());
         for block in before.block_ids() {
-            positions.extend(before[block].predecessors.iter().enumerate().map(|(index, &from)| ((from, block), index)));
+            positions
+                .extend(before[block].predecessors.iter().enumerate().map(|(index, &from)| ((from, block), index)));
         }
         for block in after.block_ids() {
             listed.extend(after[block].predecessors.iter().map(|&from| (from, block)));
@@ -111,7 +112,9 @@ impl Checker<'_> {
                 require!(next == target || is_split, "{block:?} no longer leads to {target:?}");
                 let is_indirect = before.terminator(block).traits.any(Traits::INDIRECT);
                 require!(!is_indirect || after[next].label == before[target].label, "{next:?} lacks its label");
-                self.edges.insert((block, next), (target, positions[&(block, target)]));
+                // A new block that several edges share cannot tell which was taken, so there the phis act before it.
+                let edge = if is_split && after[next].predecessors.len() == 1 { (next, target) } else { (block, next) };
+                self.edges.insert(edge, (target, positions[&(block, target)]));
             }
         }
         require!(listed.is_empty(), "a block lists a predecessor that does not lead to it");
@@ -159,7 +162,8 @@ impl Checker<'_> {
                 continue;
             }
             for (other_index, other) in wanted.iter().enumerate().filter(|&(other_index, _)| other_index != index) {
-                let may_share = other.role == Role::Use && (operand.role == Role::Def || other.constraint == Constraint::Tied);
+                let may_share =
+                    other.role == Role::Use && (operand.role == Role::Def || other.constraint == Constraint::Tied);
                 require!(may_share || given[other_index].reg != reg, "{inst:?} writes {reg:?} over {other:?}");
             }
         }
@@ -176,7 +180,8 @@ impl Checker<'_> {
             let is_allocatable = bank.allocatable.contains(&reg) && !self.before.reserved.contains(&reg);
             let is_demanded = || {
                 let is_fixed_there = |operand: &Operand| operand.vreg.is_some() && operand.reg == reg;
-                operand.constraint != Constraint::Any || may_use_scratch && self.before.operands.iter().any(is_fixed_there)
+                operand.constraint != Constraint::Any
+                    || may_use_scratch && self.before.operands.iter().any(is_fixed_there)
             };
             require!(is_allocatable || may_use_scratch && reg == bank.scratch || is_demanded(), "{inst:?} has {reg:?}");
             let is_saved = !self.info.callee_saved.contains(&reg) || self.after.used_callee_saved.contains(&reg);
@@ -202,8 +207,10 @@ impl Checker<'_> {
             for inst in self.after.insts_of(block).iter().rev() {
                 let result = if self.is_inserted(inst) {
                     self.step_inserted(inst, &mut demands)
-                } else {
+                } else if block.index() < self.before.blocks.len() {
                     self.step_original(inst, &mut demands, is_first_visit)
+                } else {
+                    Ok(())
                 };
                 result.map_err(|fault| format!("in {block:?}, {inst:?} {fault}"))?;
             }

@@ -10,11 +10,9 @@ use crate::machine::{FrameObjectId, MBlock, MachineFunction, Reg, Traits, VReg};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
-/// Ranges in the list of moves.
 #[derive(Clone, Default)]
 pub struct BlockEdges {
-    pub head: Range<u32>,
-    /// Just before the terminator.
+    /// The moves just before its terminator.
     pub tail: Range<u32>,
     indirect_sources: u32,
 }
@@ -104,7 +102,8 @@ impl Allocator {
 
     fn show_entry_state(&mut self, block: MBlock, shown: bool) {
         for held in self.walk.entry(block) {
-            self.edges.wanted[held.value.index()] = if shown { Wanted { reg: held.reg, dirty: held.dirty } } else { IN_SLOT };
+            self.edges.wanted[held.value.index()] =
+                if shown { Wanted { reg: held.reg, dirty: held.dirty } } else { IN_SLOT };
         }
     }
 
@@ -170,8 +169,6 @@ impl Allocator {
         if moves.is_empty() {
         } else if is_only_exit || can_hoist {
             self.edges.blocks[source.index()].tail = moves;
-        } else if is_only_entry {
-            self.edges.blocks[target.index()].head = moves;
         } else {
             self.edges.splits.push(Split { source, position, target, moves });
         }
@@ -233,7 +230,10 @@ impl Allocator {
         let (other, other_input) = (data.successors[1 - position], self.input_index(source, 1 - position));
         let is_needed = |value: VReg| {
             self.liveness.is_live_at(value, self.order[other].start)
-                || function.phis_of(other).iter().any(|phi| function.phi_inputs[phi.first_input as usize + other_input] == value)
+                || function
+                    .phis_of(other)
+                    .iter()
+                    .any(|phi| function.phi_inputs[phi.first_input as usize + other_input] == value)
         };
         self.moves.parallel.iter().all(|step| match step.to {
             Place::Reg(reg) => {

@@ -78,8 +78,9 @@ impl Allocator {
         self.shuffle(operands);
         self.release_dead_uses(operands);
         for (index, operand) in operands.iter_mut().enumerate().filter(|(_, operand)| is_definition(operand)) {
-            let is_chosen =
-                operand.constraint == Constraint::Fixed || operand.role == Role::EarlyDef || index == 0 && tied.is_some();
+            let is_chosen = operand.constraint == Constraint::Fixed
+                || operand.role == Role::EarlyDef
+                || index == 0 && tied.is_some();
             if is_chosen { self.define(operand) } else { operand.reg = Reg::NONE }
         }
         self.assign_results(operands)

@@ -63,7 +63,12 @@ impl Allocator {
         let calls = self.liveness.calls_across(&[extent]);
         let mut needy = std::mem::take(&mut this.needy);
         needy.clear();
-        needy.extend(this.used.iter().map(|&value| self.webs.leader(value)).filter(|leader| self.plan.homes[leader.index()].reg == Reg::NONE));
+        needy.extend(
+            this.used
+                .iter()
+                .map(|&value| self.webs.leader(value))
+                .filter(|leader| self.plan.homes[leader.index()].reg == Reg::NONE),
+        );
         needy.sort_unstable_by_key(|leader| (!this.weights[leader.index()].to_bits(), *leader));
         needy.dedup();
         for &leader in &needy {

@@ -24,6 +24,8 @@ mod plan;
 mod registers;
 mod rewrite;
 mod slots;
+#[cfg(test)]
+mod tests;
 mod values;
 mod walk;
 mod webs;

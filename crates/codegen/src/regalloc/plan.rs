@@ -37,7 +37,13 @@ pub struct Plan {
 impl Plan {
     /// The best register that is free over all the segments and passes the test.
     #[inline]
-    pub fn find(&self, registers: &Registers, class: RegClass, segments: &[Segment], test: impl Fn(Reg) -> bool) -> Reg {
+    pub fn find(
+        &self,
+        registers: &Registers,
+        class: RegClass,
+        segments: &[Segment],
+        test: impl Fn(Reg) -> bool,
+    ) -> Reg {
         let mut candidates = registers.candidates(class).iter().copied();
         candidates.find(|&reg| test(reg) && self.occupancy.is_free(reg.0 as usize, segments)).unwrap_or(Reg::NONE)
     }

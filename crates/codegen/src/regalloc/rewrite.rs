@@ -44,14 +44,15 @@ impl Allocator {
         }));
         function.used_callee_saved.clear();
         let registers = (0..).map(Reg).zip(&self.registers.all);
-        function.used_callee_saved.extend(registers.filter(|(_, reg)| reg.callee_saved && reg.written).map(|(reg, _)| reg));
+        function
+            .used_callee_saved
+            .extend(registers.filter(|(_, reg)| reg.callee_saved && reg.written).map(|(reg, _)| reg));
     }
 
     fn rewrite_block(&mut self, function: &mut MachineFunction, block: MBlock) {
         let (start, insts) = (self.rewrite.insts.len() as u32, indices(&function[block].insts));
         let (edges, state) = (self.edges.blocks[block.index()].clone(), self.walk.blocks[block.index()].clone());
         let loc = function.insts[insts.start].loc;
-        self.write_moves(function, &edges.head, loc);
         if !function[block].phis.is_empty() {
             for index in indices(&state.entry) {
                 let held = self.walk.states[index];

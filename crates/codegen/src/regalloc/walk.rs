@@ -241,7 +241,8 @@ impl Allocator {
     /// An empty register that passes the test, costs no save, and that the plan does not need soon.
     #[inline]
     pub(super) fn find_spare(&self, value: VReg, test: impl Fn(&Self, Reg) -> bool) -> Reg {
-        let is_usable = |reg: Reg| self.walk[reg].holder.is_none() && test(self, reg) && !self.registers.costs_save(reg);
+        let is_usable =
+            |reg: Reg| self.walk[reg].holder.is_none() && test(self, reg) && !self.registers.costs_save(reg);
         let (hint, class) = (self.values[value].hint, self.values[value].class);
         let hint = (hint != Reg::NONE).then_some(hint);
         let mut candidates = hint.into_iter().chain(self.registers.candidates(class).iter().copied());
@@ -249,14 +250,17 @@ impl Allocator {
             return candidates.find(|&reg| is_usable(reg)).unwrap_or(Reg::NONE);
         }
         let ahead = [self.stretch_ahead(value)];
-        candidates.find(|&reg| is_usable(reg) && self.plan.occupancy.is_free(reg.0 as usize, &ahead)).unwrap_or(Reg::NONE)
+        candidates
+            .find(|&reg| is_usable(reg) && self.plan.occupancy.is_free(reg.0 as usize, &ahead))
+            .unwrap_or(Reg::NONE)
     }
 
     /// Where a value that has to leave its register can stay across the current instruction, if it is worth a copy.
     pub(super) fn find_refuge(&self, value: VReg) -> Reg {
         let (home, info) = (self.home(value), &self.values[value]);
-        let is_safe =
-            |this: &Self, reg| this.walk.is_untouched(reg) && this.registers.survives(this.walk.clobbers, info.class, reg);
+        let is_safe = |this: &Self, reg| {
+            this.walk.is_untouched(reg) && this.registers.survives(this.walk.clobbers, info.class, reg)
+        };
         if home != Reg::NONE && self.walk[home].holder.is_none() && is_safe(self, home) {
             home
         } else if info.dirty && (info.next_use < LATER || home != Reg::NONE) {

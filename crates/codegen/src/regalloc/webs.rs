@@ -108,7 +108,8 @@ impl Webs {
             }
             for (inst, &shape) in function.insts_of(block).iter().zip(&values.shapes[indices(&data.insts)]) {
                 let is_copy = inst.opcode == Opcode::COPY && shape == Shape::Plain;
-                if let (true, [result, rest @ ..]) = (is_copy || shape == Shape::Constrained, function.operands_of(inst))
+                if let (true, [result, rest @ ..]) =
+                    (is_copy || shape == Shape::Constrained, function.operands_of(inst))
                     && let Some(source) = rest.iter().find(|operand| is_copy || operand.constraint == Constraint::Tied)
                     && result.vreg.is_some()
                     && source.vreg.is_some()

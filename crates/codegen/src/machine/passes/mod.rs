@@ -1,0 +1,5 @@
+//! Passes over machine code that know no target.
+
+mod layout;
+
+pub use layout::*;
