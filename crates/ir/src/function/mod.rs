@@ -9,6 +9,7 @@ mod builder;
 mod cfg;
 mod constants;
 mod hints;
+mod loading;
 mod side_tables;
 
 pub use builder::*;

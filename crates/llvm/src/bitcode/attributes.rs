@@ -43,7 +43,7 @@ pub(super) fn read_groups(block: Extent, tables: &Tables, version: Option<u32>) 
         if code != GROUP {
             continue;
         }
-        let mut fields = Fields(&record.fields);
+        let mut fields = Fields(record.fields());
         let (number, position, mut all) = (fields.next()?, fields.next()?, Vec::new());
         while !fields.is_empty() {
             all.push(attribute(&mut fields, tables, version)?);
@@ -68,7 +68,7 @@ pub(super) fn read_lists(
             return Err(unknown("attribute record", code.into()));
         }
         let mut list = AttrList::default();
-        for number in &record.fields {
+        for number in record.fields() {
             let (position, set) = groups.get(number).ok_or_else(|| unknown("attribute group", *number))?;
             *match *position {
                 FUNCTION_POSITION => &mut list.function,

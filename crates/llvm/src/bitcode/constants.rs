@@ -89,7 +89,7 @@ pub(super) fn read<'a>(
         }
         let (value, start) = (leaf(&mut values.function, types, code, ty, record)?, saved_fields.len());
         if value.is_none() {
-            saved_fields.extend_from_slice(&record.fields);
+            saved_fields.extend_from_slice(record.fields());
         }
         constants.push(Constant { value, code, ty, start, end: saved_fields.len(), height: 0, tree_size: 1 });
     }
@@ -110,13 +110,13 @@ fn leaf(function: &mut Function, types: &Types, code: u32, ty: Type, record: &Re
         UNDEF => function.undef(ty),
         POISON => function.poison(ty),
         INTEGER if ty.is_int() => function.signed_int(ty, signed(record.get(0)?)),
-        WIDE_INTEGER if ty.is_int() => function.number(ty, &wide_integer(ty.width(), &record.fields)),
+        WIDE_INTEGER if ty.is_int() => function.number(ty, &wide_integer(ty.width(), record.fields())),
         FLOAT if ty.is_float() => {
             let (first, second) = (u128::from(record.get(0)?), u128::from(record.optional(1)));
             let bits = if ty.kind() == Kind::X86Fp80 { first << 16 | second & 0xffff } else { second << 64 | first };
             function.number(ty, &ApInt::new(ty.width(), bits))
         }
-        STRING | C_STRING | DATA => data(function, types, ty, &record.fields, code == C_STRING)?,
+        STRING | C_STRING | DATA => data(function, types, ty, record.fields(), code == C_STRING)?,
         INLINE_ASM if ty == Type::PTR => function.inline_asm(inline_asm(Fields(record.rest(1)))?),
         INTEGER | WIDE_INTEGER | FLOAT | INLINE_ASM => return Err(mismatch()),
         _ => Value::NONE,

@@ -210,7 +210,7 @@ pub(super) fn read(code: u32, record: &Record, operands: &impl Operands) -> Resu
     let mut fields = Vec::with_capacity(layout.len());
     for &(label, position, form) in layout {
         let always = label.strip_suffix('!');
-        let Some(&value) = record.fields.get(position) else { continue };
+        let Some(&value) = record.fields().get(position) else { continue };
         let is_default = match form {
             Bit(position) => value >> position & 1 == 0,
             Unless(absent) | TagUnless(absent) => value == absent,

@@ -26,8 +26,6 @@ const ARGUMENT_LIST: u32 = 46;
 #[derive(Clone, Copy)]
 pub(super) enum Slot {
     Node(MdId),
-    /// Debug information that is not kept.
-    Dropped,
     /// The number of one of the function's values.
     Local(u32),
     /// An index into the lists of metadata numbers.
@@ -43,6 +41,8 @@ pub(super) struct MetadataTable {
     argument_lists: Vec<Box<[u64]>>,
     /// Indexed by the file's number for a kind.
     kinds: Vec<Option<MdKind>>,
+    /// The empty tuple that stands for all debug information that is not kept.
+    dropped: MdId,
 }
 
 /// The numbering inside the module or one function.
@@ -62,12 +62,10 @@ impl<'t> Scope<'t> {
         slot.copied().ok_or_else(|| unknown("metadata", number))
     }
 
-    /// `NONE` for a node that is dropped.
     #[inline]
     pub(super) fn node(self, number: u64) -> Result<MdId> {
         match self.slot(number)? {
             Slot::Node(id) => Ok(id),
-            Slot::Dropped => Ok(MdId::NONE),
             Slot::Local(_) | Slot::ArgumentList(_) => Err(unsupported("a function's own value as metadata")),
         }
     }
@@ -87,7 +85,7 @@ impl<'t> Scope<'t> {
         for &[kind, node] in pairs.as_chunks().0 {
             let known = self.table.kinds.get(kind as usize).copied().flatten();
             let (kind, node) = (known.ok_or_else(|| unknown("metadata kind", kind))?, self.node(node)?);
-            if node.is_some() {
+            if node != self.table.dropped {
                 visit(kind, node);
             }
         }
@@ -150,7 +148,7 @@ impl MetadataTable {
                     continue;
                 }
                 NAMED_NODE => {
-                    add_named(module, std::mem::take(&mut name), &record.fields, scope)?;
+                    add_named(module, std::mem::take(&mut name), record.fields(), scope)?;
                     continue;
                 }
                 GLOBAL_ATTACHMENTS => {
@@ -167,17 +165,19 @@ impl MetadataTable {
                     }
                 },
                 TUPLE | DISTINCT_TUPLE => {
-                    let operands = record.fields.iter().map(|&field| MdId((field as u32).wrapping_sub(1))).collect();
+                    let operands = record.fields().iter().map(|&field| MdId((field as u32).wrapping_sub(1))).collect();
                     MdNode::Tuple { distinct: code == DISTINCT_TUPLE, operands }
                 }
                 _ if !context.keep_debug_info => {
-                    module.had_debug_info = true;
-                    self.slots.push(Slot::Dropped);
+                    if !std::mem::replace(&mut module.had_debug_info, true) {
+                        self.dropped = module.metadata.add(MdNode::Tuple { distinct: false, operands: Box::default() });
+                    }
+                    self.slots.push(Slot::Node(self.dropped));
                     continue;
                 }
                 ARGUMENT_LIST => {
                     self.slots.push(Slot::ArgumentList(self.argument_lists.len() as u32));
-                    self.argument_lists.push(record.fields.as_slice().into());
+                    self.argument_lists.push(record.fields().into());
                     continue;
                 }
                 _ => {
@@ -215,7 +215,7 @@ impl MetadataTable {
 /// A name that held only dropped nodes goes with them.
 fn add_named(module: &mut Module, name: Box<[u8]>, numbers: &[u64], scope: Scope) -> Result<()> {
     let mut nodes = numbers.iter().map(|&number| scope.node(number)).collect::<Result<Vec<_>>>()?;
-    nodes.retain(|node| node.is_some());
+    nodes.retain(|&node| node != scope.table.dropped);
     if !nodes.is_empty() || numbers.is_empty() {
         module.metadata.named.push((name, nodes));
     }

@@ -305,9 +305,9 @@ impl<'a> ModuleReader<'a> {
                 }
                 Entry::Block(block) if block.id == block_id::ATTACHMENTS => {
                     // The function's record is the first, and the only one with no instruction before its pairs.
-                    if block.open(info).next_record(record)?.is_some() && record.fields.len().is_multiple_of(2) {
+                    if block.open(info).next_record(record)?.is_some() && record.fields().len().is_multiple_of(2) {
                         let attachments = &mut module.globals[id.index()].attachments;
-                        metadata.scope(id).attachments(&record.fields, |kind, node| attachments.push((kind, node)))?;
+                        metadata.scope(id).attachments(record.fields(), |kind, node| attachments.push((kind, node)))?;
                     }
                 }
                 Entry::Block(_) => {}

@@ -5,6 +5,7 @@
 //! any block, so only lengths and the end of each record need a check.
 
 use lemmac_ir::{Error, Result};
+use std::hint::select_unpredictable;
 
 const END_BLOCK: u64 = 0;
 const ENTER_BLOCK: u64 = 1;
@@ -14,7 +15,7 @@ const FIRST_ABBREVIATION: u64 = 4;
 const SET_BLOCK_ID: u32 = 1;
 /// Literal fields take no input, so without a limit a few bits could stand for any amount of work.
 const MAX_ABBREVIATION_FIELDS: u64 = 256;
-const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+const ALPHABET: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 #[cold]
 pub(super) fn invalid(what: impl std::fmt::Display) -> Error {
@@ -78,15 +79,16 @@ impl<'a> Bits<'a> {
         chunks & 31 | chunks >> 1 & 31 << 5 | chunks >> 2 & 31 << 10
     }
 
+    /// One formula serves literals, fixed fields and up to two chunks, so that a field's kind costs no branch.
     #[inline(always)]
-    fn field(&mut self, field: Field) -> u64 {
-        match field {
-            Field::Literal(value) => value,
-            Field::Fixed(width) => self.fixed(width),
-            Field::Vbr6 => self.vbr6(),
-            Field::Vbr(width) => self.vbr(width),
-            Field::Char6 => CHAR6[self.fixed(6) as usize].into(),
+    fn field(&mut self, field: &Field) -> u64 {
+        let word = self.peek();
+        let has_second = word & field.more != 0;
+        if has_second & (word >> field.width & field.more != 0) {
+            return self.vbr(field.width);
         }
+        self.position += (field.width << u32::from(has_second)) as usize;
+        field.literal | word & field.mask | word >> 1 & select_unpredictable(has_second, field.second_mask, 0)
     }
 
     /// The number of items that follow, each at least a bit long.
@@ -118,19 +120,37 @@ fn last_word(bytes: &[u8], start: usize) -> u64 {
     bytes.get(start..).unwrap_or_default().iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
-#[derive(Clone, Copy)]
-enum Field {
-    Literal(u64),
-    Fixed(u32),
-    Vbr6,
-    Vbr(u32),
-    Char6,
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Field {
+    literal: u64,
+    /// Of a fixed field, or of one chunk.
+    width: u32,
+    mask: u64,
+    /// The bit that says that another chunk follows, and the place of that chunk's bits in the value.
+    more: u64,
+    second_mask: u64,
+}
+
+impl Field {
+    /// Two such chunks fit in one load.
+    const MAX_CHUNK: u64 = 28;
+
+    fn fixed(width: u32) -> Self {
+        Self { width, mask: (1 << width) - 1, ..Self::default() }
+    }
+
+    fn vbr(width: u32) -> Self {
+        let more = 1 << (width - 1);
+        Self { literal: 0, width, mask: more - 1, more, second_mask: (more - 1) << (width - 1) }
+    }
 }
 
 #[derive(Clone, Copy)]
 enum Tail {
     None,
     Array(Field),
+    Vbr6Array,
+    Char6Array,
     Blob,
 }
 
@@ -142,6 +162,11 @@ struct Abbreviation {
 
 impl Abbreviation {
     fn read(bits: &mut Bits) -> Result<Self> {
+        const FIXED: u64 = 1;
+        const VBR: u64 = 2;
+        const ARRAY: u64 = 3;
+        const CHAR6: u64 = 4;
+        const BLOB: u64 = 5;
         let malformed = || invalid("a malformed abbreviation");
         let count = bits.vbr(5);
         if count > MAX_ABBREVIATION_FIELDS {
@@ -151,25 +176,25 @@ impl Abbreviation {
         let (mut has_array, mut tail) = (false, Tail::None);
         for remaining in (0..count).rev() {
             if bits.fixed(1) == 1 {
-                fields.push(Field::Literal(bits.vbr(8)));
+                fields.push(Field { literal: bits.vbr(8), ..Field::default() });
                 continue;
             }
             match bits.fixed(3) {
-                encoding @ (1 | 2) => fields.push(match (encoding, bits.vbr(5)) {
-                    (_, 0) => Field::Literal(0),
-                    (1, width @ 1..=32) => Field::Fixed(width as u32),
-                    (2, 6) => Field::Vbr6,
-                    (2, width @ 2..=32) => Field::Vbr(width as u32),
+                encoding @ (FIXED | VBR) => fields.push(match (encoding, bits.vbr(5)) {
+                    (_, 0) => Field::default(),
+                    (FIXED, width @ 1..=32) => Field::fixed(width as u32),
+                    (VBR, width @ 2..=Field::MAX_CHUNK) => Field::vbr(width as u32),
                     _ => return Err(malformed()),
                 }),
-                3 if remaining == 1 => has_array = true,
-                4 => fields.push(Field::Char6),
-                5 if remaining == 0 && !has_array => tail = Tail::Blob,
+                ARRAY if remaining == 1 => has_array = true,
+                CHAR6 if has_array => (has_array, tail) = (false, Tail::Char6Array),
+                BLOB if remaining == 0 && !has_array => tail = Tail::Blob,
                 _ => return Err(malformed()),
             }
         }
         if has_array {
-            tail = Tail::Array(fields.pop().ok_or_else(malformed)?);
+            let element = fields.pop().ok_or_else(malformed)?;
+            tail = if element == Field::vbr(6) { Tail::Vbr6Array } else { Tail::Array(element) };
         }
         let (&code, fields) = fields.split_first().ok_or_else(malformed)?;
         Ok(Self { code, fields: fields.into(), tail })
@@ -209,24 +234,42 @@ impl BlockInfo {
 /// The last record read. One buffer serves all the records of a block.
 #[derive(Default)]
 pub(super) struct Record<'a> {
-    pub(super) fields: Vec<u64>,
+    /// It never shrinks, so that decoding only overwrites.
+    buffer: Vec<u64>,
+    length: usize,
     pub(super) blob: &'a [u8],
 }
 
 impl Record<'_> {
+    /// Adds fields for the caller to fill.
+    #[inline(always)]
+    fn grow(&mut self, count: usize) -> &mut [u64] {
+        let start = self.length;
+        self.length += count;
+        if self.length > self.buffer.len() {
+            self.buffer.resize(self.length, 0);
+        }
+        &mut self.buffer[start..self.length]
+    }
+
+    #[inline(always)]
+    pub(super) fn fields(&self) -> &[u64] {
+        &self.buffer[..self.length]
+    }
+
     #[inline]
     pub(super) fn get(&self, index: usize) -> Result<u64> {
-        self.fields.get(index).copied().ok_or_else(short_record)
+        self.fields().get(index).copied().ok_or_else(short_record)
     }
 
     /// A field that older versions leave out.
     #[inline]
     pub(super) fn optional(&self, index: usize) -> u64 {
-        self.fields.get(index).copied().unwrap_or(0)
+        self.fields().get(index).copied().unwrap_or(0)
     }
 
     pub(super) fn rest(&self, start: usize) -> &[u64] {
-        self.fields.get(start..).unwrap_or_default()
+        self.fields().get(start..).unwrap_or_default()
     }
 
     pub(super) fn text(&self, start: usize) -> Box<[u8]> {
@@ -347,7 +390,7 @@ impl<'a> Stream<'a, '_> {
     }
 
     /// The next record's code, in a block that has no blocks of interest inside it.
-    #[inline]
+    #[inline(never)]
     pub(super) fn next_record(&mut self, record: &mut Record<'a>) -> Result<Option<u32>> {
         loop {
             match self.next(record)? {
@@ -372,31 +415,31 @@ impl<'a> Stream<'a, '_> {
     fn record(&mut self, id: u64, record: &mut Record<'a>) -> Result<u32> {
         // A copy, so that the position stays in a register.
         let mut bits = self.bits;
-        record.fields.clear();
+        record.length = 0;
         let code;
         if id == UNABBREVIATED {
             code = bits.vbr6();
-            let length = bits.length()?;
-            record.fields.extend((0..length).map(|_| bits.vbr6()));
+            for field in record.grow(bits.length()?) {
+                *field = bits.vbr6();
+            }
         } else {
             let index = (id - FIRST_ABBREVIATION) as usize;
             let found = self.inherited.get(index).or_else(|| self.own.get(index - self.inherited.len()));
             let abbreviation = found.ok_or_else(|| unknown("abbreviation", id))?;
-            code = bits.field(abbreviation.code);
-            record.fields.extend(abbreviation.fields.iter().map(|&field| bits.field(field)));
-            match abbreviation.tail {
+            code =
+                if abbreviation.code.width == 0 { abbreviation.code.literal } else { bits.field(&abbreviation.code) };
+            let (forms, fields) = (&*abbreviation.fields, record.grow(abbreviation.fields.len()));
+            for index in 0..forms.len() {
+                fields[index] = bits.field(&forms[index]);
+            }
+            match &abbreviation.tail {
                 Tail::None => {}
-                Tail::Array(element) => {
-                    let length = bits.length()?;
-                    if matches!(element, Field::Literal(_)) && length as u64 > MAX_ABBREVIATION_FIELDS {
-                        return Err(invalid("an array's elements have no bits"));
+                Tail::Vbr6Array => {
+                    for field in record.grow(bits.length()?) {
+                        *field = bits.vbr6();
                     }
-                    record.fields.extend((0..length).map(|_| bits.field(element)));
                 }
-                Tail::Blob => {
-                    let length = bits.length()?;
-                    record.blob = bits.aligned_bytes(length)?;
-                }
+                tail => bits = rare_tail(bits, tail, record)?,
             }
         }
         if bits.position > bits.bytes.len() * 8 {
@@ -405,6 +448,20 @@ impl<'a> Stream<'a, '_> {
         self.bits.position = bits.position;
         Ok(code as u32)
     }
+}
+
+#[inline(never)]
+fn rare_tail<'a>(mut bits: Bits<'a>, tail: &Tail, record: &mut Record<'a>) -> Result<Bits<'a>> {
+    let length = bits.length()?;
+    match tail {
+        Tail::Array(element) if element.width == 0 && length as u64 > MAX_ABBREVIATION_FIELDS => {
+            return Err(invalid("an array's elements have no bits"));
+        }
+        Tail::Array(element) => record.grow(length).fill_with(|| bits.field(element)),
+        Tail::Char6Array => record.grow(length).fill_with(|| ALPHABET[bits.fixed(6) as usize].into()),
+        _ => record.blob = bits.aligned_bytes(length)?,
+    }
+    Ok(bits)
 }
 
 #[cold]

@@ -83,15 +83,21 @@ impl<'m> Values<'m> {
     }
 
     /// Gives the next number to a value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, value: Value) -> Result<()> {
-        if !self.table.placeholders.is_empty()
-            && let Some(placeholder) = self.table.placeholders.remove(&self.count())
-        {
+        if !self.table.placeholders.is_empty() {
+            self.replace_placeholder(value)?;
+        }
+        self.table.by_number.push(value);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn replace_placeholder(&mut self, value: Value) -> Result<()> {
+        if let Some(placeholder) = self.table.placeholders.remove(&self.count()) {
             self.expect_type(value, self.function.ty(placeholder))?;
             self.function.replace(placeholder, value);
         }
-        self.table.by_number.push(value);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use super::Decoder;
 use crate::bitcode::metadata::Slot;
 use crate::bitcode::stream::{Fields, invalid};
 use lemmac_ir::{
-    DebugLocation, DebugRecord, DebugRecordKind, Loc, MdField, MdId, MdNode, Result, Signature, Type, Value,
+    Block, DebugLocation, DebugRecord, DebugRecordKind, Loc, MdField, MdId, MdNode, Result, Signature, Type, Value,
 };
 use std::ops::Range;
 
@@ -24,7 +24,7 @@ pub(super) struct State {
     /// One for each of the function's records.
     sources: Vec<Source>,
     /// The records that were calls, each with its block and the instruction that it followed there.
-    calls: Vec<(usize, lemmac_ir::Block, Value)>,
+    calls: Vec<(usize, Block, Value)>,
 }
 
 impl Decoder<'_> {
@@ -136,6 +136,7 @@ impl Decoder<'_> {
             let record = &mut self.values.function.debug_records[index];
             (record.values, record.is_list) = (values, is_list);
         }
+        self.values.function.debug_records.retain(|record| record.loc != Loc::UNKNOWN);
         Ok(())
     }
 

@@ -72,6 +72,7 @@ pub(super) fn decode<'a>(
     let signature = module.signature(id);
     let mut function = Function::new(id, &[]);
     function.reserve(signature.parameters.len() + stream.remaining_bits() / BITS_PER_VALUE, block_count);
+    function.reserve_side_tables(stream.remaining_bits() / BITS_PER_VALUE);
     for &ty in &signature.parameters {
         function.add_argument(ty);
     }
@@ -92,7 +93,7 @@ pub(super) fn decode<'a>(
     let mut has_constants = false;
     loop {
         match stream.next(&mut record)? {
-            Entry::Record(code) => decoder.record(code, Fields(&record.fields))?,
+            Entry::Record(code) => decoder.record(code, Fields(record.fields()))?,
             Entry::Block(block) => match block.id {
                 block_id::CONSTANTS if std::mem::replace(&mut has_constants, true) => {
                     return Err(invalid("a function has two blocks of constants"));
@@ -156,7 +157,7 @@ impl Decoder<'_> {
     /// Appends an instruction whose types are checked already.
     #[inline(always)]
     fn emit(&mut self, inst: Inst, operands: &[Value]) -> Result<Value> {
-        let value = self.values.function.append(self.current_block()?, inst, operands);
+        let value = self.values.function.append_fresh(self.current_block()?, inst, operands);
         self.number_instruction(value, value)?;
         Ok(value)
     }
@@ -178,9 +179,9 @@ impl Decoder<'_> {
     }
 
     /// Emits an instruction with the operands that have been gathered in the list.
-    #[inline]
+    #[inline(always)]
     fn emit_gathered(&mut self, inst: Inst) -> Result<Value> {
-        let value = self.values.function.append(self.current_block()?, inst, &self.lists.operands);
+        let value = self.values.function.append_fresh(self.current_block()?, inst, &self.lists.operands);
         self.number_instruction(value, value)?;
         Ok(value)
     }
@@ -202,11 +203,11 @@ impl Decoder<'_> {
         let mut stream = block.open(&self.tables.info);
         while stream.next_record(record)?.is_some() {
             // The module has the function's own, which are an even number of fields.
-            if record.fields.len().is_multiple_of(2) {
+            if record.fields().len().is_multiple_of(2) {
                 continue;
             }
-            let value = *lookup(&self.lists.instructions, record.fields[0], "instruction")?;
-            self.metadata.attachments(&record.fields[1..], |kind, node| {
+            let value = *lookup(&self.lists.instructions, record.fields()[0], "instruction")?;
+            self.metadata.attachments(&record.fields()[1..], |kind, node| {
                 if value.is_some() && kind != MdKind::DBG {
                     self.values.function.attach(value, kind, node);
                 }
