@@ -244,6 +244,20 @@ opcodes! {
     SMulHigh "smulh" 2 (LANES | COMMUTES | DAG),
     /// A scalar in every lane.
     Splat "splat" 1 (PURE | DAG),
+    /// Compares of vectors. Each lane of the result is as wide as the operands', and all ones or all zeros.
+    MaskEq "maskeq" 2 (PURE | COMMUTES | DAG),
+    MaskSgt "masksgt" 2 (PURE | DAG),
+    MaskSge "masksge" 2 (PURE | DAG),
+    MaskUgt "maskugt" 2 (PURE | DAG),
+    MaskUge "maskuge" 2 (PURE | DAG),
+    MaskOeq "maskoeq" 2 (PURE | COMMUTES | DAG),
+    MaskOgt "maskogt" 2 (PURE | DAG),
+    MaskOge "maskoge" 2 (PURE | DAG),
+    /// Each bit from the second operand where the first has a one, else from the third.
+    BitSelect "bitselect" 3 (PURE | DAG),
+    /// The full products of two vectors, in lanes twice as wide.
+    UMulLong "umullong" 2 (PURE | COMMUTES | DAG),
+    SMulLong "smullong" 2 (PURE | COMMUTES | DAG),
     /// `extra` is the type in memory.
     ZExtLoad "zextload" 1 (READS | ACCESS | DAG),
     SExtLoad "sextload" 1 (READS | ACCESS | DAG),

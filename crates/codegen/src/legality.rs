@@ -1,0 +1,31 @@
+//! What preparation and type legalization ask about a target.
+
+use lemmac_ir::{Builder, Op, Type, Value};
+
+/// Every target has integers of 1 to 64 bits, `half`, `float`, `double` and `fp128`, 64-bit pointers, little-endian
+/// memory and unaligned access.
+pub trait Legality {
+    /// The bits in its narrow and its wide vectors. The second is twice the first.
+    fn vector_widths(&self) -> [u32; 2];
+
+    /// Whether vectors of both widths can hold this scalar. Every such vector can be loaded, stored, passed, bitcast,
+    /// written as a constant, and have a lane at a constant index inserted or extracted.
+    fn is_lane_type(&self, element: Type) -> bool;
+
+    /// Whether selection takes `op` on legal vectors. `operand` is the type of the first operand.
+    fn is_selectable(&self, op: Op, result: Type, operand: Type) -> bool;
+
+    /// Builds a shuffle of two legal vectors of one type into the legal vector `result`, unless it takes a move for each
+    /// lane.
+    fn shuffle(&self, builder: &mut Builder, result: Type, sources: [Value; 2], picks: &[Option<u32>])
+    -> Option<Value>;
+
+    fn va_list_size(&self) -> u64;
+
+    /// A library function `i128 (i128 expected, i128 new, ptr)` that compares and exchanges, and returns the old value.
+    fn wide_compare_exchange(&self) -> &'static str;
+
+    fn is_legal_vector(&self, ty: Type) -> bool {
+        ty.is_vector() && self.is_lane_type(ty.scalar()) && self.vector_widths().contains(&ty.total_width())
+    }
+}

@@ -1,0 +1,70 @@
+//! Loads and stores of vectors. They touch no byte of padding.
+
+use super::layout;
+use crate::legalize::pass::{Outcome, Pass};
+use crate::prepare::build::{Build, Place, Values};
+use lemmac_ir::{Op, Type, Value};
+
+/// The offset and the type of each lane that moves the first `bytes` bytes of a part, and the part in such lanes.
+fn pieces(part: Type, bytes: u32) -> impl Iterator<Item = (u32, Type)> {
+    let sizes = [8, 4, 2, 1].into_iter().filter(move |size| bytes & size != 0);
+    sizes.map(move |size| (bytes & !(2 * size - 1), Type::int(8 * size).with_lanes(part.total_width() / (8 * size))))
+}
+
+impl Pass<'_> {
+    /// For each part, its offset and how many of its bytes are not padding.
+    fn extents(&self, ty: Type) -> impl Iterator<Item = (u64, u32)> + use<> {
+        let (part, count) = layout(self.legality, ty);
+        let size = part.total_width() / 8;
+        (0..count).map(move |index| (u64::from(index * size), size.min(ty.total_width() / 8 - index * size)))
+    }
+
+    pub(super) fn load_vector(&mut self, load: Value) -> Outcome {
+        let (ty, place) = (self.ty(load), Place::of(self.function, load));
+        if !self.is_split(ty) {
+            return Outcome::Unchanged;
+        }
+        if !ty.width().is_multiple_of(8) {
+            let bits = self.builder().load_from(Type::int(ty.total_width()), place);
+            return Outcome::Simpler(self.builder().cast(Op::BitCast, bits, ty));
+        }
+        let (part, extents) = (layout(self.legality, ty).0, self.extents(ty));
+        let load_part = |(offset, bytes)| {
+            if 8 * bytes == part.total_width() {
+                return self.builder().load_from(part, place.plus(offset));
+            }
+            let filled = pieces(part, bytes).fold(self.function.undef(part), |filled, (start, lanes)| {
+                let piece = self.builder().load_from(lanes.scalar(), place.plus(offset + u64::from(start)));
+                let filled = self.bitcast_part(filled, lanes);
+                self.builder().insert_lane(filled, piece, 8 * start / lanes.width())
+            });
+            self.bitcast_part(filled, part)
+        };
+        Outcome::Parts(extents.map(load_part).collect())
+    }
+
+    pub(super) fn store_vector(&mut self, store: Value) -> Outcome {
+        let (vector, place) = (self.function.operand(store, 0), Place::of(self.function, store));
+        let ty = self.ty(vector);
+        if !self.is_split(ty) {
+            return Outcome::Unchanged;
+        }
+        if !ty.width().is_multiple_of(8) {
+            let bits = self.builder().cast(Op::BitCast, vector, Type::int(ty.total_width()));
+            self.builder().store_to(bits, place);
+            return Outcome::Simpler(Value::NONE);
+        }
+        for ((offset, bytes), part) in self.extents(ty).zip(self.parts(vector)) {
+            if 8 * bytes == self.ty(part).total_width() {
+                self.builder().store_to(part, place.plus(offset));
+                continue;
+            }
+            for (start, lanes) in pieces(self.ty(part), bytes) {
+                let regrouped = self.bitcast_part(part, lanes);
+                let piece = self.stored_lane(&[regrouped], 8 * start / lanes.width());
+                self.builder().store_to(piece, place.plus(offset + u64::from(start)));
+            }
+        }
+        Outcome::Parts(Values::new())
+    }
+}
