@@ -218,7 +218,7 @@ impl std::ops::Index<AttrListId> for Module {
 }
 
 impl Module {
-    pub fn global_ids(&self) -> impl DoubleEndedIterator<Item = GlobalId> + use<> {
+    pub fn global_ids(&self) -> impl DoubleEndedIterator<Item = GlobalId> + Clone + use<> {
         (0..self.globals.len()).map(GlobalId::new)
     }
 

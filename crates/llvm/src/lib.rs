@@ -4,8 +4,13 @@
 
 mod bitcode;
 pub mod common;
+mod conventions;
+mod print;
+mod text;
 
-use lemmac_ir::{Bodies, Error, Module, Result};
+pub use print::{print_function, print_module};
+
+use lemmac_ir::{Bodies, Module, Result};
 
 #[derive(Clone, Debug)]
 pub struct ReadOptions {
@@ -32,5 +37,6 @@ pub fn read<'a>(input: &'a [u8], options: &ReadOptions) -> Result<(Module, Box<d
     if input.starts_with(&BITCODE_MAGIC[..3]) || input.starts_with(WRAPPER_MAGIC) {
         return bitcode::read(input, options);
     }
-    Err(Error::new("cannot read text"))
+    let (module, bodies) = text::read(input, options)?;
+    Ok((module, Box::new(lemmac_ir::StoredBodies::new(bodies))))
 }
