@@ -3,6 +3,8 @@
 mod edges;
 pub mod passes;
 mod registers;
+#[cfg(test)]
+pub(crate) mod testing;
 
 pub use edges::*;
 pub use registers::*;

@@ -121,7 +121,7 @@ impl Generator<'_> {
                     .map_or(Block::NONE, |found| found.header)),
                 loop_depth: loops.depth(block),
                 frequency: 8f32.powi(loops.depth(block) as i32) * [1.0, 1.0, 0.5, 0.01][self.random.below(4)],
-                label: block,
+                label: if self.random.one_in(3) { Block::NONE } else { block },
                 ..MBlockData::default()
             });
         }
@@ -153,7 +153,7 @@ impl Generator<'_> {
     }
 
     fn push(&mut self, opcode: Opcode, traits: Traits, clobbers: u8, operands: &[Operand]) {
-        let immediates = [self.function.insts.len() as i64, 0, 0];
+        let immediates = [self.random.below(4) as i64, 0, 0];
         let inst = self.function.new_inst(opcode, traits, operands, immediates, Loc::UNKNOWN);
         self.function.insts.push(MInst { clobbers, ..inst });
         self.available.extend(operands.iter().filter(|it| it.role != Role::Use && it.vreg.is_some()).map(|it| it.vreg));
@@ -241,7 +241,8 @@ impl Generator<'_> {
                 }
                 self.add_uses(&mut operands, 3, 10);
                 let clobbers = u8::from(self.random.one_in(30));
-                self.push(OPERATION, Traits::NONE, clobbers, &operands);
+                let traits = [Traits::NONE, Traits::NONE, Traits::LOADS, Traits::STORES][self.random.below(4)];
+                self.push(OPERATION, traits, clobbers, &operands);
             }
         }
     }

@@ -1,10 +1,8 @@
 //! Random functions through the allocator and the checker, and broken allocations through the checker.
 
-mod generate;
-
 use super::{Allocator, check_allocation};
+use crate::machine::testing::{LARGE, OPERATION, Random, SMALL, generate};
 use crate::machine::*;
-use generate::{LARGE, Random, SMALL, generate};
 use lemmac_ir::Level;
 
 fn allocate(allocator: &mut Allocator, before: &MachineFunction, info: &RegisterInfo, level: Level) -> MachineFunction {
@@ -60,10 +58,7 @@ fn the_checker_catches_a_wrong_register() {
         let inst = function.insts[index];
         let operands = &mut function.operands[inst.operand_range()];
         let found = operands.iter_mut().find(|it| it.role == Role::Use && it.vreg.is_some() && it.reg.0 < 8);
-        found
-            .filter(|_| inst.opcode == generate::OPERATION)
-            .map(|operand| operand.reg.0 = operand.reg.0 % 7 + 1)
-            .is_some()
+        found.filter(|_| inst.opcode == OPERATION).map(|operand| operand.reg.0 = operand.reg.0 % 7 + 1).is_some()
     });
     assert!(share > 0.9, "{share}");
 }
