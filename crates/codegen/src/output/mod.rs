@@ -1,6 +1,20 @@
 //! A compiled function, and the writers that put functions and variables into an object or a listing.
+//!
+//! `image` lays a module out as sections, symbols and relocations. `elf` and `assembly` are two spellings of that
+//! one image, so they cannot disagree about what goes where.
 
-use lemmac_ir::{Block, GlobalId};
+mod assembly;
+mod elf;
+mod image;
+mod initializers;
+mod sections;
+mod symbols;
+mod unwind;
+
+pub use assembly::write_assembly;
+pub use elf::write_object;
+
+use lemmac_ir::{Block, Error, Global, GlobalId, Module, Result};
 
 /// What a relocation points at.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -75,4 +89,17 @@ pub struct ObjectFormat {
     /// DWARF's numbers.
     pub stack_pointer: u16,
     pub return_address: u16,
+}
+
+/// Both writers refuse it too. Asking first saves compiling the functions.
+pub fn refuse_module_assembly(module: &Module) -> Result<()> {
+    if module.assembly.trim_ascii().is_empty() {
+        return Ok(());
+    }
+    Err(Error::new("module-level assembly (`module asm`) is not supported"))
+}
+
+#[cold]
+fn refuse(global: &Global, cause: impl std::fmt::Display) -> Error {
+    Error::at(global.offset, format!("cannot emit @{}: {cause}", global.display_name()))
 }
