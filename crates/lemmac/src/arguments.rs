@@ -1,0 +1,229 @@
+//! The command line. LLVM's users write long options with one dash and short ones with two, so the words are first
+//! respelled the way that `clap` expects.
+
+use crate::failure::Failure;
+use crate::pending::lemmac_codegen;
+use crate::target;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use lemmac_ir::Level;
+use lemmac_opt::Pipeline;
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+const EXAMPLES: &str = "\
+Examples:
+  lemmac compile -O2 in.bc -o out.o             optimize, and write an AArch64 object
+  lemmac opt -passes=sroa,instcombine -S in.ll  run two passes, and print the IR
+  lemmac llc in.ll -o -                         print assembly text, without optimizing the IR
+
+Options take one dash or two, and their value after '=' or a space. A file named '-' is stdin or stdout.
+
+Exit status:
+  0   success
+  1   bad or unsupported input, or a file that cannot be read or written
+  2   a bad command line
+  70  a bug in lemmac";
+
+/// An optimizing compiler for LLVM IR, as text or bitcode.
+#[derive(Parser)]
+#[command(name = "lemmac", version, propagate_version = true, args_override_self = true, after_help = EXAMPLES)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Optimize IR and generate code: opt and llc in one process
+    #[command(after_help = EXAMPLES)]
+    Compile(CodeArguments),
+    /// Optimize IR and print it; with no level and no passes, only verify it
+    #[command(after_help = EXAMPLES)]
+    Opt(OptArguments),
+    /// Generate code from IR as it is
+    #[command(after_help = EXAMPLES)]
+    Llc(CodeArguments),
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// LLVM IR, as text or bitcode
+    #[arg(value_name = "IN")]
+    pub input: PathBuf,
+    /// The file to write [default: NAME.o here for compile, NAME.s beside IN for llc, stdout for opt]
+    #[arg(short, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// 0 to 3; s and z mean 2 [default: 2, but opt runs no pass]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = parse_level)]
+    level: Option<Level>,
+    /// The number of threads; the output does not depend on it [default: up to one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Use this target triple in place of the input's
+    #[arg(long, value_name = "TRIPLE")]
+    pub mtriple: Option<String>,
+    /// The processor; lemmac writes Armv8.0 code, which runs on all of AArch64's
+    #[arg(long, value_name = "NAME")]
+    mcpu: Option<String>,
+    /// Target features, such as +crc; one that lemmac cannot honour is refused
+    #[arg(long, value_name = "+A,-B", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// Print the time that each pass takes, to stderr
+    #[arg(long)]
+    pub time_passes: bool,
+    /// Print each function after these passes, to stderr
+    #[arg(long, value_name = "PASS,...", value_delimiter = ',', value_parser = parse_pass)]
+    pub print_after: Vec<String>,
+    /// Print each function after every pass
+    #[arg(long)]
+    pub print_after_all: bool,
+    /// Print only these functions
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    pub filter_print_funcs: Vec<String>,
+    /// Run the verifier after every pass, and check the register allocation
+    #[arg(long)]
+    pub verify_each: bool,
+}
+
+#[derive(Args)]
+struct OptArguments {
+    #[command(flatten)]
+    common: Common,
+    /// Run these passes, in this order
+    #[arg(long, value_name = "PASS,...", conflicts_with = "level")]
+    passes: Option<String>,
+    /// Write IR text, which is the only form so far
+    #[arg(short = 'S')]
+    text: bool,
+    /// Write nothing
+    #[arg(long)]
+    disable_output: bool,
+}
+
+#[derive(Args)]
+struct CodeArguments {
+    #[command(flatten)]
+    common: Common,
+    /// What to write [default: obj for compile, asm for llc]
+    #[arg(long, value_name = "TYPE")]
+    filetype: Option<FileType>,
+    /// The code is position-independent either way, and links into any kind of program
+    #[arg(long, value_name = "MODEL", value_parser = ["pic", "static"])]
+    relocation_model: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FileType {
+    Obj,
+    Asm,
+}
+
+pub enum Product {
+    Nothing,
+    Ir,
+    Code(FileType, Level),
+}
+
+/// What one run has to do, with every default filled in.
+pub struct Job {
+    pub common: Common,
+    pub pipeline: Option<Pipeline>,
+    pub product: Product,
+    pub output: PathBuf,
+}
+
+pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Job, Failure> {
+    match CommandLine::try_parse_from(respell(words)).map_err(Failure::Arguments)?.command {
+        Command::Opt(arguments) => opt_job(arguments),
+        Command::Compile(arguments) => {
+            let pipeline = Pipeline::for_level(arguments.common.level.unwrap_or_default());
+            let name = PathBuf::from(arguments.common.input.file_name().unwrap_or_default());
+            code_job(arguments, Some(pipeline), FileType::Obj, &name)
+        }
+        Command::Llc(arguments) => {
+            let name = arguments.common.input.clone();
+            code_job(arguments, None, FileType::Asm, &name)
+        }
+    }
+}
+
+fn opt_job(OptArguments { common, passes, text, disable_output }: OptArguments) -> Result<Job, Failure> {
+    let output = common.output.clone().unwrap_or_else(|| "-".into());
+    if !text && output.extension().is_some_and(|extension| extension == "bc") {
+        return Err(Failure::Usage("lemmac cannot write bitcode; add -S for IR text".into()));
+    }
+    let pipeline = match passes {
+        Some(names) => Some(Pipeline::from_names(&names).map_err(|error| Failure::Usage(error.message))?),
+        None => common.level.map(Pipeline::for_level),
+    };
+    Ok(Job { common, pipeline, product: if disable_output { Product::Nothing } else { Product::Ir }, output })
+}
+
+fn code_job(
+    CodeArguments { common, filetype, .. }: CodeArguments,
+    pipeline: Option<Pipeline>,
+    default_type: FileType,
+    default_name: &Path,
+) -> Result<Job, Failure> {
+    common.mtriple.iter().try_for_each(|triple| target::check_triple(triple)).map_err(Failure::Usage)?;
+    common.mcpu.iter().try_for_each(|name| target::check_processor(name)).map_err(Failure::Usage)?;
+    common.mattr.iter().try_for_each(|features| target::check_features(features)).map_err(Failure::Usage)?;
+    let filetype = filetype.unwrap_or(default_type);
+    let output = common.output.clone().unwrap_or_else(|| default_output(default_name, filetype));
+    Ok(Job { product: Product::Code(filetype, common.level.unwrap_or_default()), common, pipeline, output })
+}
+
+/// Only IR's own extensions are replaced, so the result is never the input's name.
+fn default_output(input: &Path, filetype: FileType) -> PathBuf {
+    let extension = if filetype == FileType::Obj { "o" } else { "s" };
+    match input.extension() {
+        _ if input == Path::new("-") => input.into(),
+        Some(old) if old == "ll" || old == "bc" => input.with_extension(extension),
+        _ => input.with_added_extension(extension),
+    }
+}
+
+fn parse_level(text: &str) -> Result<Level, &'static str> {
+    match text {
+        "0" => Ok(Level::O0),
+        "1" => Ok(Level::O1),
+        "2" | "s" | "z" => Ok(Level::O2),
+        "3" => Ok(Level::O3),
+        _ => Err("the levels are -O0, -O1, -O2, -O3, -Os and -Oz"),
+    }
+}
+
+fn parse_pass(name: &str) -> Result<String, String> {
+    let mut known: Vec<&str> = Vec::new();
+    known.extend(lemmac_opt::pass_names());
+    known.extend(lemmac_codegen::pass_names());
+    if known.contains(&name) { Ok(name.into()) } else { Err(format!("the passes are {}", known.join(", "))) }
+}
+
+/// Gives short options one dash and long ones two.
+fn respell(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut respelled: Vec<OsString> = Vec::new();
+    let mut only_files = false;
+    for word in words {
+        only_files |= word == "--";
+        // A feature list may start with a dash.
+        let is_value = only_files || respelled.last().is_some_and(|previous| previous == "--mattr");
+        let option = word.to_str().and_then(|text| text.strip_prefix("--").or(text.strip_prefix('-')));
+        respelled.push(match option {
+            Some(option) if !is_value && !option.is_empty() => {
+                format!("{}{option}", if is_short(option) { "-" } else { "--" }).into()
+            }
+            _ => word,
+        });
+    }
+    respelled
+}
+
+fn is_short(option: &str) -> bool {
+    match option.as_bytes() {
+        [_] | [_, b'=', ..] | [b'O', ..] => true,
+        [b'j', digit, ..] => digit.is_ascii_digit(),
+        _ => false,
+    }
+}

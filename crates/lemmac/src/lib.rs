@@ -1,0 +1,39 @@
+//! An optimizing compiler for LLVM IR, with no LLVM inside.
+//!
+//! This crate holds the command line, and all handling of files and processes. Run `lemmac --help` for its use.
+
+mod arguments;
+mod failure;
+mod files;
+mod pending;
+mod stages;
+mod target;
+mod watcher;
+
+use failure::{Failure, INTERNAL_ERROR, report};
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::process::ExitCode;
+
+/// Runs the `lemmac` command on the process's arguments.
+///
+/// It takes the process over: it sets the panic hook and the global thread pool, and leaves its memory for the
+/// system to free. Call it once, from `main`.
+pub fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(report_panic));
+    let outcome = std::panic::catch_unwind(|| stages::run(&arguments::parse(std::env::args_os())?));
+    match outcome {
+        Ok(outcome) => outcome.map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
+        Err(_) => ExitCode::from(INTERNAL_ERROR),
+    }
+}
+
+fn report_panic(panic: &std::panic::PanicHookInfo<'_>) {
+    let cause = panic.payload_as_str().unwrap_or("no message");
+    let place = panic.location().map(|place| format!(" ({place})")).unwrap_or_default();
+    report(format!("lemmac: internal error: {cause}{place}\n"));
+    report("This is a bug in lemmac. Please report it, with the input and the command.\n");
+    let backtrace = Backtrace::capture();
+    if backtrace.status() == BacktraceStatus::Captured {
+        report(backtrace.to_string());
+    }
+}

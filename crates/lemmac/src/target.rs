@@ -1,0 +1,78 @@
+//! Whether lemmac can generate code for the target that the input and the command line ask for.
+
+use crate::files::Input;
+use crate::pending::lemmac_aarch64;
+use lemmac_ir::{Error, Module, Result};
+
+/// The starts of the names that LLVM has for AArch64 processors.
+const PROCESSOR_FAMILIES: &str = "generic native a64fx ampere apple- c1- carmel cobalt- cortex- cyclone exynos- falkor \
+    fujitsu- gb10 grace kryo neoverse- olympus oryon- saphira thunderx tsv110";
+
+/// The starts of the features that forbid something that lemmac's code does. Most others only allow more instructions.
+const RESTRICTIONS: &str = "-neon -fp-armv8 +reserve- +call-saved- +strict-align +harden-sls +execute-only \
+    +tagged-globals +tpidr";
+
+/// Little-endian, with 64-bit pointers. No triple means this too.
+fn is_aarch64_linux(triple: &str) -> bool {
+    let mut parts = triple.split('-');
+    let is_aarch64 = matches!(parts.next(), Some("aarch64" | "arm64"));
+    let is_linux = parts.any(|part| part == "linux");
+    let has_usual_abi = parts.all(|part| matches!(part, "gnu" | "musl" | "unknown" | "elf"));
+    matches!(triple, "" | "aarch64" | "arm64") || is_aarch64 && is_linux && has_usual_abi
+}
+
+/// The data layout for code generation, when the input has none.
+pub fn layout_for_code(triple: &str) -> Option<&'static str> {
+    is_aarch64_linux(triple).then_some(lemmac_aarch64::DATA_LAYOUT)
+}
+
+/// Like LLVM's `opt`, lemmac's assumes no target when there is no triple.
+pub fn layout_for_opt(triple: &str) -> Option<&'static str> {
+    layout_for_code(triple).filter(|_| !triple.is_empty())
+}
+
+pub fn check_triple(triple: &str) -> std::result::Result<(), String> {
+    if is_aarch64_linux(triple) {
+        return Ok(());
+    }
+    Err(format!("unsupported target '{triple}': lemmac generates code for aarch64-unknown-linux-gnu"))
+}
+
+pub fn check_processor(name: &str) -> std::result::Result<(), String> {
+    if name.is_empty() || PROCESSOR_FAMILIES.split_whitespace().any(|family| name.starts_with(family)) {
+        return Ok(());
+    }
+    Err(format!("'{name}' is not an AArch64 processor; try 'generic'"))
+}
+
+pub fn check_features(list: &str) -> std::result::Result<(), String> {
+    let is_restriction = |feature: &&str| {
+        let signed = if feature.starts_with(['+', '-']) { feature.to_string() } else { format!("+{feature}") };
+        RESTRICTIONS.split_whitespace().any(|restriction| signed.starts_with(restriction))
+    };
+    list.split(',').find(is_restriction).map_or(Ok(()), |name| Err(format!("unsupported target feature '{name}'")))
+}
+
+/// Refuses, before any time is spent on it, a module that is meant for something else.
+pub fn check_module(module: &Module, input: &Input) -> Result<()> {
+    check_triple(&module.triple).map_err(|cause| Error::at(input.find_line(["target", "triple"]), cause))?;
+    let layout = module.types.layout();
+    if layout.big_endian || (layout.pointer(0).bits, layout.pointer(0).index_bits) != (64, 64) {
+        let cause = "unsupported data layout: AArch64 Linux is little-endian, with 64-bit pointers";
+        return Err(Error::at(input.find_line(["target", "datalayout"]), cause));
+    }
+    lemmac_codegen::output::refuse_module_assembly(module)
+        .map_err(|error| error.or_at(input.find_line(["module", "asm"])))?;
+
+    let mut is_checked = vec![false; module.attribute_lists.len()];
+    for function in module.globals.iter().filter(|global| global.has_body()) {
+        let attributes = function.attributes();
+        if !std::mem::replace(&mut is_checked[attributes.0 as usize], true)
+            && let Some(features) = module[attributes].function.string("target-features")
+        {
+            let refuse = |cause| Error::at(function.offset, format!("{cause} on @{}", function.display_name()));
+            check_features(&String::from_utf8_lossy(features)).map_err(refuse)?;
+        }
+    }
+    Ok(())
+}

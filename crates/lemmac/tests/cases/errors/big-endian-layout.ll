@@ -1,0 +1,2 @@
+; error: llc
+target datalayout = "E-i64:64"

@@ -1,0 +1,3 @@
+; error: llc
+$large = comdat largest
+@large = global i8 1, comdat

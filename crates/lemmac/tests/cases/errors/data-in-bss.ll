@@ -1,0 +1,2 @@
+; error: llc
+@one = global i8 1, section ".bss.own"

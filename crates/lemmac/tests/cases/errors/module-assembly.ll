@@ -1,0 +1,3 @@
+; error: llc
+source_filename = "module asm"
+module asm ".globl entry"

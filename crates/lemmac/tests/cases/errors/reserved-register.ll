@@ -1,0 +1,4 @@
+; error: llc
+define void @f() "target-features"="+neon,+reserve-x19" {
+  ret void
+}

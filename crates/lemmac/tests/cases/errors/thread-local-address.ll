@@ -1,0 +1,3 @@
+; error: llc
+@a = thread_local global i8 0
+@address = global ptr @a
