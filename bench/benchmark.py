@@ -1,0 +1,147 @@
+#!/usr/bin/env python3
+"""Compiles real C programs with lemmac and with LLVM 22, runs both builds, and prints what each cost.
+
+Both start from clang's bitcode and use one thread. Every build must print what LLVM's does, so wrong code never
+gets a figure. The exit status is 1 if any program fails.
+"""
+
+import argparse
+import re
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+from corpus import CACHE, Program, programs
+from tools import (
+    INPUTS,
+    LLC,
+    ROOT,
+    Cost,
+    Failure,
+    add_lemmac_option,
+    expect_same,
+    lemmac_binary,
+    link_and_run,
+    measure,
+    run,
+)
+
+RUN_SECONDS = 300
+KIND_FOR_LEVEL = {"O2": "frontend", "O0": "O0"}
+COLUMNS = ["compile time (s)", "peak memory (MiB)", "executed (millions)", "code (KiB)"]
+DECIMALS = [2, 0, 1, 1]
+WIDTH = 25
+
+
+@dataclass(frozen=True)
+class Build:
+    output: str
+    figures: list[float]
+    """One for each of COLUMNS."""
+
+
+def judge(objects: list[Path], costs: list[Cost], scratch: Path) -> Build:
+    result = link_and_run(objects, scratch, RUN_SECONDS, "-plugin", CACHE / "icount.so")
+    # The C library's count too, so that a call of memcpy is not free.
+    executed = sum(map(int, result.stderr.rpartition("icount")[2].split()))
+    sizes = re.findall(r"^\.text\S*\s+(\d+)", run("llvm-size-22", "-A", *objects).stdout, re.MULTILINE)
+    cost = Cost.total(costs)
+    return Build(result.stdout, [cost.seconds, cost.mebibytes, executed / 1e6, sum(map(int, sizes)) / 1024])
+
+
+def compare(lemmac: Path, program: Program, level: str, scratch: Path) -> tuple[Build, Build]:
+    """The compilers take turns on each module, so that other load on the machine hits both alike."""
+    our_objects, our_costs, llvm_objects, llvm_costs = [], [], [], []
+    for module in program.modules(KIND_FOR_LEVEL[level]):
+        our_objects.append(scratch / f"{module.stem}.o")
+        our_costs.append(measure(lemmac, "compile", f"-{level}", "-j1", module, "-o", our_objects[-1]))
+        for_llc = module
+        if level != "O0":
+            for_llc = scratch / "optimized.bc"
+            llvm_costs.append(measure("opt-22", f"-{level}", module, "-o", for_llc))
+        llvm_objects.append(scratch / f"{module.stem}.llvm.o")
+        llvm_costs.append(measure(*LLC, f"-{level}", for_llc, "-o", llvm_objects[-1]))
+    ours, llvm = judge(our_objects, our_costs, scratch), judge(llvm_objects, llvm_costs, scratch)
+    expect_same(ours.output, llvm.output)
+    return ours, llvm
+
+
+def print_row(name: str, cells: list[str]) -> None:
+    print(f"{name:8}" + "".join(f"{cell:>{WIDTH}}" for cell in cells), flush=True)
+
+
+def benchmark(lemmac: Path, chosen: list[Program], level: str, scratch: Path) -> bool:
+    print()
+    print_row(f"-{level}", COLUMNS)
+    print_row("", [f"{'lemmac':>8}{'LLVM':>8}{'ratio':>7}"] * len(COLUMNS))
+    ratios = []
+    for program in chosen:
+        try:
+            ours, llvm = compare(lemmac, program, level, scratch)
+        except Failure as failure:
+            print(f"{program.name:8}FAILED {failure}", flush=True)
+            continue
+        figures = list(zip(ours.figures, llvm.figures, DECIMALS, strict=True))
+        ratios.append([mine / theirs for mine, theirs, _ in figures])
+        cells = [f"{mine:8.{places}f}{theirs:8.{places}f}{mine / theirs:7.3f}" for mine, theirs, places in figures]
+        print_row(program.name, cells)
+    if len(ratios) < len(chosen):
+        return False
+    print_row("geomean", [f"{geometric_mean(column):.3f}" for column in zip(*ratios, strict=True)])
+    return True
+
+
+def build_and_run(compiler: list[str], modules: list[Path], scratch: Path) -> str:
+    objects = [scratch / f"{module.stem}.o" for module in modules]
+    for module, output in zip(modules, objects, strict=True):
+        run(*compiler, module, "-o", output)
+    return link_and_run(objects, scratch, RUN_SECONDS).stdout
+
+
+def check(lemmac: Path, chosen: list[Program], scratch: Path) -> bool:
+    failed = 0
+    for program in chosen:
+        expected = build_and_run([*LLC, "-O0"], program.modules("O0"), scratch)
+        for kind, given in INPUTS.items():
+            try:
+                compiler = [str(lemmac), *given.lemmac, "-verify-each"]
+                expect_same(build_and_run(compiler, program.modules(kind), scratch), expected)
+                print(f"{program.name} from {kind} IR: ok", flush=True)
+            except Failure as failure:
+                print(f"{program.name} from {kind} IR: FAILED {failure}", flush=True)
+                failed += 1
+    print(f"{len(chosen) * len(INPUTS) - failed} passed, {failed} failed")
+    return not failed
+
+
+def main() -> int:
+    known = programs()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", default=",".join(known), metavar="A,B", help="which programs [default: %(default)s]")
+    parser.add_argument("--level", choices=KIND_FOR_LEVEL, help="only this level")
+    parser.add_argument("--check", action="store_true", help="measure nothing; test each kind of IR with -verify-each")
+    add_lemmac_option(parser)
+    arguments = parser.parse_args()
+    names = arguments.only.split(",")
+    if not set(names) <= set(known):
+        parser.error(f"--only takes some of {','.join(known)}")
+    chosen = [known[name] for name in names]
+    lemmac = lemmac_binary(arguments.lemmac, "checked" if arguments.check else "release")
+
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        if arguments.check:
+            return int(not check(lemmac, chosen, Path(scratch)))
+        run("cc", "-O2", "-shared", "-fPIC", ROOT / "bench/icount.c", "-o", CACHE / "icount.so")
+        levels = [arguments.level] if arguments.level else list(KIND_FOR_LEVEL)
+        outcomes = [benchmark(lemmac, chosen, level, Path(scratch)) for level in levels]
+        return int(not all(outcomes))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (Failure, OSError) as problem:
+        sys.exit(f"benchmark.py: {problem}\nHas scripts/setup run?")
