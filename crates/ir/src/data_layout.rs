@@ -55,7 +55,7 @@ impl DataLayout {
 
     fn apply(&mut self, part: &str) -> Option<()> {
         let (letters, rest) = part.split_at(part.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(part.len()));
-        if matches!(letters, "m" | "a" | "S" | "G" | "Fi" | "Fn") {
+        if matches!(letters, "m" | "a" | "s" | "S" | "G" | "Fi" | "Fn") {
             return Some(());
         }
         let number = |field: &str| if field.is_empty() { Some(0) } else { field.parse::<u32>().ok() };

@@ -10,7 +10,18 @@ fn is_obsolete(inst: &Inst) -> bool {
     inst.op == Expr
         && !matches!(
             inst.expression_op(),
-            Add | Sub | Xor | Trunc | PtrToInt | PtrToAddr | IntToPtr | AddrSpaceCast | BitCast | Gep
+            Add | Sub
+                | Xor
+                | Trunc
+                | PtrToInt
+                | PtrToAddr
+                | IntToPtr
+                | AddrSpaceCast
+                | BitCast
+                | Gep
+                | ExtractElement
+                | InsertElement
+                | ShuffleVector
         )
 }
 

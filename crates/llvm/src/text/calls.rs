@@ -50,6 +50,10 @@ impl<'a> Parser<'a> {
         }
 
         if let Callee::Opcode(op) = callee {
+            // Text may still leave out whether zero gives poison.
+            if matches!(op, Op::Ctlz | Op::Cttz) && operands.len() == 2 {
+                operands.push(self.function.bool(false));
+            }
             let (types, attributes) = (&self.module.types, &self.module[attributes]);
             let (inst, operands) =
                 intrinsic_call(&self.function, types, op, result, flags, attributes, &operands[1..])?;

@@ -145,12 +145,14 @@ impl<'a> Lexer<'a> {
         let mut end = self.name_end(self.start + 1);
         let mut token = Token::Word;
         if first <= b'9' {
-            if self.byte(end) == b'+' && matches!(self.input[end - 1], b'e' | b'E') {
-                end = self.name_end(end + 1);
-            }
-            let digits = &self.input[self.start + usize::from(first == b'-')..end];
-            if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) {
-                token = Token::Int;
+            let from = self.start + usize::from(first == b'-');
+            let digits = self.input[from..end].iter().take_while(|byte| byte.is_ascii_digit()).count();
+            match self.input[from + digits..end] {
+                [] if digits > 0 => token = Token::Int,
+                // As in `<2x i8>`.
+                [b'x'] if digits > 0 && self.byte(end) != b':' => (token, end) = (Token::Int, end - 1),
+                [.., b'e' | b'E'] if self.byte(end) == b'+' => end = self.name_end(end + 1),
+                _ => {}
             }
         }
         self.set(token, self.start, end);
