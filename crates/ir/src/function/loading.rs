@@ -22,7 +22,8 @@ impl Function {
         match (inst.op.arity(), operands) {
             (None, _) => {
                 (inst.slots[0], inst.slots[1]) = (Value::new(self.pool.len()), Value::new(operands.len()));
-                self.pool.extend_from_slice(operands);
+                // Most lists are too short to repay a call of `memcpy`.
+                operands.iter().for_each(|&operand| self.pool.push(operand));
             }
             (Some(_), &[first]) => inst.slots[0] = first,
             (Some(_), &[first, second]) => (inst.slots[0], inst.slots[1]) = (first, second),

@@ -74,7 +74,7 @@ pub(super) fn flags(op: Op, bits: u64) -> Flags {
 }
 
 /// The field is one more than the logarithm, or zero for none.
-#[inline]
+#[inline(always)]
 pub(super) fn alignment(field: u64) -> Result<Option<u64>> {
     match field {
         0 => Ok(None),

@@ -20,9 +20,10 @@ impl Printer<'_> {
             self.unnamed_globals.number(id);
         }
         self.section(|printer| {
-            for index in all.filter_map(|id| module[id].comdat).collect::<BTreeSet<_>>() {
-                let comdat = &module.comdats[index as usize];
-                put!(printer, "${} = comdat {}\n", Identifier(&comdat.name), comdat.kind.name());
+            // By name, since LLVM's text and bitcode list them in different orders.
+            let used = all.filter_map(|id| module[id].comdat).map(|index| &module.comdats[index as usize]);
+            for (name, kind) in used.map(|comdat| (&comdat.name, comdat.kind)).collect::<BTreeSet<_>>() {
+                put!(printer, "${} = comdat {}\n", Identifier(name), kind.name());
             }
         });
         self.section(|printer| variables.for_each(|id| printer.variable_or_alias(id)));
