@@ -16,6 +16,7 @@ pub(super) struct Buffers {
     ranges: Vec<(u32, u32)>,
     /// Each is retained until the phase ends.
     parts: Vec<Value>,
+    /// Likewise.
     split: Vec<Value>,
 }
 
@@ -62,6 +63,7 @@ impl Pass<'_> {
             self.fill_phis(self.buffers.split[index]);
         }
         for &value in self.buffers.split.iter().rev() {
+            self.function.release(value);
             if self.function.is_live(value) {
                 self.function.remove(value);
             }
@@ -155,7 +157,7 @@ impl Pass<'_> {
         ranges.resize(self.function.value_count(), (0, 0));
         ranges[value.index()] = (parts.len() as u32, new_parts.len() as u32);
         parts.extend(new_parts.iter().map(|&part| self.function.retain(part)));
-        split.push(value);
+        split.push(self.function.retain(value));
     }
 
     /// The parts of a value that the walk has passed, or the value itself if its type is not split.

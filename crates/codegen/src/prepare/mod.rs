@@ -15,6 +15,7 @@ mod conversions;
 mod floats;
 mod intrinsics;
 mod masked;
+mod slots;
 mod switches;
 mod transfers;
 
@@ -33,6 +34,7 @@ pub struct Prepared {
 #[derive(Default)]
 pub struct Preparer {
     reachable: Vec<Block>,
+    slots: slots::Slots,
     switches: switches::Switches,
 }
 
@@ -53,6 +55,9 @@ impl Preparer {
             return Err(Error::new("code generation needs a little-endian data layout with 64-bit pointers"));
         }
         self.remove_unreachable_blocks(context.function);
+        if context.level != Level::O0 {
+            self.slots.share(context.module, context.function, &self.reachable);
+        }
         let (mut start, mut dropped_edges) = (0, false);
         while start < context.function.value_count() {
             let round = start..context.function.value_count();
