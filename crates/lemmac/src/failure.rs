@@ -27,10 +27,11 @@ impl Failure {
     pub fn in_source(name: &str, source: &[u8], error: &lemmac_ir::Error) -> Self {
         let Some(offset) = error.offset else { return Self::in_file(name, error) };
         let (before, after) = source.split_at(source.len().min(offset as usize));
-        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        let before = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let breaks = before.iter().filter(|byte| ends_line(byte)).count();
+        let line = 1 + breaks - before.windows(2).filter(|pair| pair == b"\r\n").count();
+        let before = before.rsplit(ends_line).next().unwrap_or_default();
         let before = before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(before);
-        let after = after.split(|&byte| byte == b'\n' || byte == b'\r').next().unwrap_or_default();
+        let after = after.split(ends_line).next().unwrap_or_default();
         let column = String::from_utf8_lossy(before).chars().count() + 1;
 
         let ellipsis = |side: &[u8]| if side.len() > CONTEXT { "..." } else { "" };
@@ -57,6 +58,10 @@ impl Failure {
             }
         })
     }
+}
+
+pub fn ends_line(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
 }
 
 /// Keeps a binary input from sending commands to the terminal.

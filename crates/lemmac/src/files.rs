@@ -1,6 +1,6 @@
 //! Reading the input, and writing the output so that a failure leaves the old file as it was.
 
-use crate::failure::Failure;
+use crate::failure::{Failure, ends_line};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,7 @@ impl Input {
 
     /// The offset of the first line that starts with these words, for what a module keeps no place of.
     pub fn find_line(&self, words: [&str; 2]) -> Option<u32> {
-        let mut lines = self.bytes.split_inclusive(|&byte| byte == b'\n').scan(0, |offset, line| {
+        let mut lines = self.bytes.split_inclusive(ends_line).scan(0, |offset, line| {
             let start = *offset;
             *offset += line.len();
             Some((start, line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)))

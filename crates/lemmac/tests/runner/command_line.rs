@@ -111,6 +111,11 @@ const SCRIPTS: &[(&str, &str, &str)] = &[
         "0\n",
     ),
     (
+        "every_kind_of_line_end_ends_a_comment",
+        r"for end in '\n' '\r\n' '\r'; do printf '; one%b%b  three%b' $end $end $end | lemmac opt -S - 2>&1 | cut -d: -f1-3; done",
+        "<stdin>:3:3\n  three\n  ^\n<stdin>:3:3\n  three\n  ^\n<stdin>:3:3\n  three\n  ^\n",
+    ),
+    (
         "a_long_line_is_clipped",
         "(printf '@g = global [9999 x i8] ['; seq 5000 | sed 's/.*/i8 1, /' | tr -d '\\n'; echo ? $(seq 5000)) > long.ll
          lemmac opt -S long.ll 2> message; grep -o '^long.ll:1:[0-9]*' message; tail -n 2 message | awk '{ print length }'",

@@ -1,7 +1,7 @@
 //! Splits the text into tokens. A token is a kind and a slice of the input, so nothing is allocated.
 
 use lemmac_ir::{Error, Result};
-use memchr::{memchr, memchr3, memmem, memrchr};
+use memchr::{memchr, memchr2, memchr3, memmem, memrchr2};
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -68,7 +68,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn line_end(&self, offset: usize) -> usize {
-        memchr(b'\n', &self.input[offset..]).map_or(self.input.len(), |distance| offset + distance)
+        memchr2(b'\n', b'\r', &self.input[offset..]).map_or(self.input.len(), |distance| offset + distance)
     }
 
     #[inline]
@@ -187,7 +187,7 @@ impl<'a> Lexer<'a> {
                 offset = self.input.len();
                 break;
             };
-            let line_start = memrchr(b'\n', &rest[..distance]).unwrap_or(0);
+            let line_start = memrchr2(b'\n', b'\r', &rest[..distance]).unwrap_or(0);
             offset += distance + 1;
             match rest[distance] {
                 _ if memchr(b';', &rest[line_start..distance]).is_some() => offset = self.line_end(offset),
