@@ -34,7 +34,7 @@ int main(void) {
   SHOW(frexp(x, &exponent)) SHOW(exponent) SHOW(modf(x, &whole)) SHOW(whole)
   unsigned long large = -(unsigned long)inputs[6];
   SHOW(large) SHOW((float)large) SHOW((long)large) SHOW((unsigned)large) SHOW((float)(short)large) SHOW((unsigned char)large)
-  double complex z = CMPLX(x, inputs[4]), product = z * z * z / CMPLX(inputs[2], inputs[2]);
+  double complex z = __builtin_complex(x, inputs[4]), product = z * z * z / __builtin_complex(inputs[2], inputs[2]);
   SHOW(creal(product)) SHOW(cimag(product))
   volatile _Float16 half = inputs[6] / 100;
   volatile __fp16 stored = x;
