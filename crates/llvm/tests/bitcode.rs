@@ -142,6 +142,22 @@ fn what_is_unsupported_is_refused_by_name() {
     }
 }
 
+/// The driver does not run the verifier on what it compiles from bitcode.
+#[test]
+fn bodies_are_checked_as_they_are_decoded() {
+    for (body, message) in [
+        ("store atomic i7 0, ptr null seq_cst, align 1\nret void", "size is a power of two"),
+        ("invoke void @f() to label %a unwind label %a\na: ret void", "must unwind to a landingpad"),
+        ("br label %a\na: %p = phi i8 [0, %a]\nret void", "no entry for one of its block's predecessors"),
+        ("a: br label %a", "unknown branch target 0"),
+    ] {
+        let bitcode = run("llvm-as-22 -disable-verify", format!("define void @f() {{ {body} }}").as_bytes());
+        let (module, bodies) = read(&bitcode, &keeping(false)).unwrap();
+        let error = bodies.take(&module, GlobalId(0)).unwrap_err().message;
+        assert!(error.starts_with("in function 'f': ") && error.contains(message), "{error}");
+    }
+}
+
 #[test]
 fn a_file_that_is_cut_short_is_refused() {
     let bitcode = assemble(&source("globals.ll"));

@@ -11,6 +11,10 @@ impl Function {
         self.call_sites.reserve(values / 16);
     }
 
+    pub fn has_inline_asm(&self) -> bool {
+        !self.asms.is_empty()
+    }
+
     /// [`Self::append`] for operands that have not been replaced, and a phi that has none yet.
     #[inline(always)]
     pub fn append_fresh(&mut self, block: Block, mut inst: Inst, operands: &[Value]) -> Value {

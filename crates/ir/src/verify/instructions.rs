@@ -21,8 +21,13 @@ pub(super) fn verify_types(module: &Module, function: &Function) -> Result<()> {
     let arguments = function.arguments.iter().map(|&argument| function.ty(argument));
     let matches_type = arguments.eq(module.signature(function.id).parameters.iter().copied());
     require(matches_type, "the arguments do not match the function's type")?;
+    verify_instructions(module, function, function.blocks().flat_map(|block| function.instructions(block)))
+}
+
+/// Checks the types of some instructions only. Requires complete blocks and edges.
+pub fn verify_instructions(module: &Module, function: &Function, values: impl Iterator<Item = Value>) -> Result<()> {
     let mut checker = Checker { module, function, operands: SmallVec::new(), operand_types: SmallVec::new() };
-    for value in function.blocks().flat_map(|block| function.instructions(block)) {
+    for value in values {
         if let Err(error) = checker.instruction(value) {
             return fault(function, value, error.message);
         }

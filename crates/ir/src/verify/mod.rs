@@ -8,6 +8,7 @@ mod signatures;
 mod structure;
 
 pub use globals::verify_module;
+pub use instructions::verify_instructions;
 pub use signatures::*;
 pub use structure::verify_structure;
 

@@ -8,7 +8,7 @@ use super::stream::{Extent, Fields, Record, invalid, signed, to_bytes, unknown};
 use super::values::Values;
 use super::{Tables, body};
 use crate::common::{self, MAX_NESTING, unsupported};
-use lemmac_ir::{ApInt, Block, Flags, Function, InlineAsm, Kind, Op, Result, Type, Types, Value};
+use lemmac_ir::{ApInt, Block, Error, Flags, Function, GlobalId, InlineAsm, Kind, Op, Result, Type, Types, Value};
 use smallvec::SmallVec;
 
 const SET_TYPE: u32 = 1;
@@ -124,7 +124,7 @@ fn leaf(function: &mut Function, types: &Types, code: u32, ty: Type, record: &Re
 }
 
 #[cold]
-fn mismatch() -> lemmac_ir::Error {
+fn mismatch() -> Error {
     invalid("a constant does not fit its type")
 }
 
@@ -276,6 +276,6 @@ impl Resolver<'_, '_> {
         if !ty.is_ptr() || ty.is_vector() {
             return Err(mismatch());
         }
-        Ok(self.values.function.block_address(ty, lemmac_ir::GlobalId(function as u32), Block(block as u32)))
+        Ok(self.values.function.block_address(ty, GlobalId(function as u32), Block(block as u32)))
     }
 }

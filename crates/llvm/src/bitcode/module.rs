@@ -7,7 +7,7 @@ use super::metadata::Context;
 use super::operations::alignment;
 use super::stream::{BlockInfo, Entry, Extent, Record, invalid, lookup, unknown};
 use super::values::{ValueTable, Values};
-use super::{File, Tables, attributes, block_id, constants, types, within};
+use super::{File, Tables, attributes, block_id, body, constants, types, within};
 use crate::ReadOptions;
 use crate::common::{self, Callee, unsupported};
 use lemmac_ir::{
@@ -249,7 +249,7 @@ impl<'a> ModuleReader<'a> {
         if let Some(block) = self.block(block_id::CONSTANTS)? {
             constants::read(block, &self.tables, &self.module.types, &mut values, &mut Default::default())?;
         }
-        let (constants, table) = values.finish()?;
+        let (constants, table) = values.finish();
         (self.module.constants, self.tables.values) = (constants, table.into_vec());
         Ok(())
     }
@@ -292,12 +292,12 @@ impl<'a> ModuleReader<'a> {
 
     /// A function's nodes come before its instructions, but its own attachments after them. Only a printed module
     /// shows those, so only then are the instructions walked to find them.
-    fn read_function_metadata(&mut self, id: GlobalId, body: Extent<'a>) -> Result<()> {
+    fn read_function_metadata(&mut self, id: GlobalId, extent: Extent<'a>) -> Result<()> {
         let Self { module, record, tables, .. } = self;
         let Tables { info, values, metadata, keep_debug_info, keep_names, .. } = tables;
         let context = Context { info, values, keep_debug_info: *keep_debug_info };
-        let mut stream = body.open(info);
-        super::body::block_count(&mut stream, record)?;
+        let mut stream = extent.open(info);
+        body::block_count(&mut stream, record)?;
         loop {
             match stream.next(record)? {
                 Entry::Block(block) if block.id == block_id::METADATA => {

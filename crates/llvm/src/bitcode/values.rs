@@ -2,7 +2,7 @@
 //! constants and results.
 
 use super::stream::{invalid, unknown};
-use lemmac_ir::{Function, Inst, Op, Result, Type, Value};
+use lemmac_ir::{Error, Function, Inst, Op, Result, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// It outlives one function, so that the module's part of the table is filled only where it is used, and emptied only
@@ -38,11 +38,12 @@ impl<'m> Values<'m> {
         Self { function, table, module_values, module_constants }
     }
 
-    pub(super) fn finish(self) -> Result<(Function, ValueTable)> {
-        if !self.table.placeholders.is_empty() {
-            return Err(invalid("a value is used but never defined"));
-        }
-        Ok((self.function, self.table))
+    pub(super) fn expect_all_defined(&self) -> Result<()> {
+        if self.table.placeholders.is_empty() { Ok(()) } else { Err(invalid("a value is used but never defined")) }
+    }
+
+    pub(super) fn finish(self) -> (Function, ValueTable) {
+        (self.function, self.table)
     }
 
     /// The number that the next value gets.
@@ -109,6 +110,6 @@ impl ValueTable {
 }
 
 #[cold]
-fn wrong_type(found: Type, expected: Type) -> lemmac_ir::Error {
+fn wrong_type(found: Type, expected: Type) -> Error {
     invalid(format_args!("an operand has type {found} where {expected} is expected"))
 }

@@ -15,7 +15,7 @@ pub use intrinsics::*;
 pub use types::*;
 
 use crate::ReadOptions;
-use lemmac_ir::{Access, DataLayout, Error, Module, Result};
+use lemmac_ir::{Access, DataLayout, DebugLocation, Error, Loc, MdField, MdId, MdNode, Metadata, Module, Result};
 
 /// Refuses a feature by its name, such as "callbr".
 #[cold]
@@ -52,4 +52,20 @@ pub fn alignment(bytes: u64) -> Result<u64> {
         return Ok(bytes);
     }
     Err(Error::new(format!("the alignment {bytes} is not a power of two up to 2^32")))
+}
+
+/// What a `DILocation` says of the instruction at `input`. Any other node says nothing.
+pub fn debug_location(metadata: &Metadata, node: MdId, input: Loc) -> Option<DebugLocation> {
+    let MdNode::Special { name: "DILocation", fields, .. } = metadata.nodes.get(node.index())? else { return None };
+    let mut location = DebugLocation { line: 0, column: 0, scope: MdId::NONE, inlined_at: MdId::NONE, input };
+    for field in fields {
+        match *field {
+            ("line", MdField::Int(line)) => location.line = line as u32,
+            ("column", MdField::Int(column)) => location.column = column as u32,
+            ("scope", MdField::Node(scope)) => location.scope = scope,
+            ("inlinedAt", MdField::Node(call)) => location.inlined_at = call,
+            _ => {}
+        }
+    }
+    Some(location)
 }

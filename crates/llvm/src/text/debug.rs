@@ -2,27 +2,15 @@
 
 use super::Parser;
 use super::lexer::Token;
-use lemmac_ir::{DebugLocation, DebugRecord, DebugRecordKind, Loc, MdField, MdId, MdNode, Result, Value};
+use crate::common::debug_location;
+use lemmac_ir::{DebugRecord, DebugRecordKind, Loc, MdId, Result, Value};
 use smallvec::SmallVec;
 
 impl Parser<'_> {
     /// The location that a `DILocation` gives to what stands at `input`. Any other node is ignored, as in LLVM.
     pub(super) fn debug_loc(&mut self, node: MdId, input: Loc) -> Loc {
-        let Some(MdNode::Special { name: "DILocation", fields, .. }) = self.module.metadata.nodes.get(node.index())
-        else {
-            return input;
-        };
-        let mut location = DebugLocation { line: 0, column: 0, scope: MdId::NONE, inlined_at: MdId::NONE, input };
-        for (name, field) in fields {
-            match (*name, field) {
-                ("line", &MdField::Int(line)) => location.line = line as u32,
-                ("column", &MdField::Int(column)) => location.column = column as u32,
-                ("scope", &MdField::Node(scope)) => location.scope = scope,
-                ("inlinedAt", &MdField::Node(call)) => location.inlined_at = call,
-                _ => {}
-            }
-        }
-        self.function.add_debug_location(location)
+        let location = debug_location(&self.module.metadata, node, input);
+        location.map_or(input, |location| self.function.add_debug_location(location))
     }
 
     /// The values of a record, and whether they are a `DIArgList`. A node in their place stands for no value.

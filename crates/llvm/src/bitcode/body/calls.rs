@@ -4,9 +4,7 @@ use super::{Decoder, wrong_types};
 use crate::bitcode::operations::flags;
 use crate::bitcode::stream::{Fields, invalid, lookup};
 use crate::common::{self, Callee, unsupported};
-use lemmac_ir::{
-    CallSite, Compound, Convention, Flags, Inst, Kind, Op, Result, Signature, TailKind, Type, Value, is_sized,
-};
+use lemmac_ir::{CallSite, Compound, Convention, Flags, Inst, Op, Result, Signature, TailKind, Type, Value};
 
 const CONVENTION_MASK: u64 = 0x3ff;
 
@@ -59,6 +57,7 @@ impl<'d> Decoder<'d> {
         let (function_type, signature) = self.function_type(fields)?;
         let site = CallSite { function_type, attributes, convention, tail: TailKind::None };
         self.emit_call(Op::Invoke, site, signature, Flags::NONE, fields)?;
+        self.check_later();
         self.end_block(successors)
     }
 
@@ -89,7 +88,12 @@ impl<'d> Decoder<'d> {
         self.lists.operands.push(callee);
         self.gather_arguments(signature, fields)?;
         let inst = self.values.function.call_inst(op, signature.result, site);
-        self.emit_gathered(inst.with_flags(flags)).map(drop)
+        self.emit_gathered(inst.with_flags(flags))?;
+        let is_plain = |ty: Type| ty.is_ptr() || ty.is_int() || ty.is_float();
+        if !self.lists.operands.iter().all(|&operand| is_plain(self.ty(operand))) {
+            self.check_later();
+        }
+        Ok(())
     }
 
     #[inline]
@@ -120,20 +124,15 @@ impl<'d> Decoder<'d> {
     }
 
     pub(super) fn landing_pad(&mut self, fields: &mut Fields) -> Result<()> {
-        const FILTER: u64 = 1;
-        self.expect_block_start(Op::LandingPad)?;
         let (ty, is_cleanup) = (self.tables.ty(fields.next()?)?, fields.next()? != 0);
-        if !is_sized(&self.module.types, ty) {
-            return Err(wrong_types(Op::LandingPad));
-        }
         self.lists.operands.clear();
         for _ in 0..fields.next()? {
-            let (is_filter, clause) = (fields.next()? == FILTER, self.operand(fields)?);
-            if !self.values.function.is_constant(clause) || is_filter != (self.ty(clause).kind() == Kind::Array) {
-                return Err(wrong_types(Op::LandingPad));
-            }
+            // The clause's type says the same.
+            let (_is_filter, clause) = (fields.next()?, self.operand(fields)?);
             self.lists.operands.push(clause);
         }
-        self.emit_gathered(Inst::new(Op::LandingPad, ty).with_extra(is_cleanup.into())).map(drop)
+        self.emit_gathered(Inst::new(Op::LandingPad, ty).with_extra(is_cleanup.into()))?;
+        self.check_later();
+        Ok(())
     }
 }

@@ -3,9 +3,8 @@
 use super::Decoder;
 use crate::bitcode::metadata::Slot;
 use crate::bitcode::stream::{Fields, invalid};
-use lemmac_ir::{
-    Block, DebugLocation, DebugRecord, DebugRecordKind, Loc, MdField, MdId, MdNode, Result, Signature, Type, Value,
-};
+use crate::common::debug_location;
+use lemmac_ir::{Block, DebugLocation, DebugRecord, DebugRecordKind, Loc, MdId, Result, Signature, Type, Value};
 use std::ops::Range;
 
 /// Where a record's values are. They may be defined later, so they are looked up at the function's end.
@@ -50,7 +49,7 @@ impl Decoder<'_> {
 
     /// A record follows the instruction that it stands before. `#dbg_assign` becomes a plain value.
     pub(super) fn debug_record(&mut self, kind: DebugRecordKind, fields: &mut Fields, has_operand: bool) -> Result<()> {
-        let location = self.location_node(self.metadata.node(fields.next()?)?);
+        let location = debug_location(&self.module.metadata, self.metadata.node(fields.next()?)?, Loc::UNKNOWN);
         let location = location.ok_or_else(|| invalid("a debug record has no location"))?;
         let subject = self.metadata.node(fields.next()?)?;
         let (expression, source) = match kind {
@@ -66,24 +65,6 @@ impl Decoder<'_> {
         self.values.function.debug_records.push(record);
         self.debug.sources.push(source);
         Ok(())
-    }
-
-    fn location_node(&self, node: MdId) -> Option<DebugLocation> {
-        let MdNode::Special { name: "DILocation", fields, .. } = self.module.metadata.nodes.get(node.index())? else {
-            return None;
-        };
-        let mut location =
-            DebugLocation { line: 0, column: 0, scope: MdId::NONE, inlined_at: MdId::NONE, input: Loc::UNKNOWN };
-        for field in fields {
-            match *field {
-                ("line", MdField::Int(line)) => location.line = line as u32,
-                ("column", MdField::Int(column)) => location.column = column as u32,
-                ("scope", MdField::Node(scope)) => location.scope = scope,
-                ("inlinedAt", MdField::Node(inlined_at)) => location.inlined_at = inlined_at,
-                _ => {}
-            }
-        }
-        Some(location)
     }
 
     /// The fields are the call's arguments.

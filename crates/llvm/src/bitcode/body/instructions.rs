@@ -4,7 +4,7 @@ use super::{Decoder, wrong_types};
 use crate::bitcode::operations::{self, flags};
 use crate::bitcode::stream::{Fields, invalid, signed, unknown};
 use crate::common::{self, unsupported};
-use lemmac_ir::{Block, DebugRecordKind, Inst, Kind, Loc, Op, Result, Type, Value};
+use lemmac_ir::{Block, DebugRecordKind, Inst, Loc, Op, Result, Type, Value, fits_signature, is_sized};
 use smallvec::SmallVec;
 
 const BINARY: u32 = 2;
@@ -94,24 +94,24 @@ impl Decoder<'_> {
             NEGATE => {
                 let (operand, _operator) = (self.operand(fields)?, fields.next()?);
                 let inst = Inst::new(Op::FNeg, self.ty(operand)).with_flags(flags(Op::FNeg, fields.optional()));
-                self.check_and_emit(inst, [operand]).map(drop)
+                self.emit_unchecked(inst, &[operand])
             }
             FREEZE => {
                 let operand = self.operand(fields)?;
-                self.check_and_emit(Inst::new(Op::Freeze, self.ty(operand)), [operand]).map(drop)
+                self.emit_unchecked(Inst::new(Op::Freeze, self.ty(operand)), &[operand])
             }
             VA_ARG => {
                 let list = self.type_and_operand(fields)?;
-                self.check_and_emit(Inst::new(Op::VaArg, self.tables.ty(fields.next()?)?), [list]).map(drop)
+                self.emit_unchecked(Inst::new(Op::VaArg, self.tables.ty(fields.next()?)?), &[list])
             }
             INDIRECT_BRANCH => {
                 let address = self.type_and_operand(fields)?;
-                self.check_and_emit(Inst::new(Op::IndirectBr, Type::VOID), [address])?;
+                self.emit_unchecked(Inst::new(Op::IndirectBr, Type::VOID), &[address])?;
                 self.end_block(fields.0.iter().copied())
             }
             RESUME => {
                 let exception = self.operand(fields)?;
-                self.check_and_emit(Inst::new(Op::Resume, Type::VOID), [exception])?;
+                self.emit_unchecked(Inst::new(Op::Resume, Type::VOID), &[exception])?;
                 self.end_block([])
             }
             UNREACHABLE => {
@@ -154,14 +154,17 @@ impl Decoder<'_> {
         if !ty.is_int() && !ty.is_float() {
             return Err(wrong_types(op));
         }
-        self.emit(Inst::new(op, ty).with_flags(flags(op, fields.optional())), &[left, right]).map(drop)
+        self.emit(Inst::new(op, ty).with_flags(flags(op, fields.optional())), &[left, right])
     }
 
     #[inline(always)]
     fn cast(&mut self, fields: &mut Fields) -> Result<()> {
         let operand = self.operand(fields)?;
         let (ty, op) = (self.tables.ty(fields.next()?)?, operations::cast(fields.next()?)?);
-        self.check_and_emit(Inst::new(op, ty).with_flags(flags(op, fields.optional())), [operand]).map(drop)
+        if !fits_signature(&self.module.types, op, ty, &[self.ty(operand)]) {
+            return Err(wrong_types(op));
+        }
+        self.emit(Inst::new(op, ty).with_flags(flags(op, fields.optional())), &[operand])
     }
 
     #[inline(always)]
@@ -174,14 +177,14 @@ impl Decoder<'_> {
             return Err(wrong_types(op));
         }
         let inst = Inst::new(op, ty.with_element(Type::I1)).with_aux(predicate);
-        self.emit(inst.with_flags(flags(op, fields.optional())), &[left, right]).map(drop)
+        self.emit(inst.with_flags(flags(op, fields.optional())), &[left, right])
     }
 
     fn select(&mut self, fields: &mut Fields) -> Result<()> {
         let if_true = self.operand(fields)?;
         let (if_false, condition) = (self.operand_of(fields, self.ty(if_true))?, self.operand(fields)?);
         let inst = Inst::new(Op::Select, self.ty(if_true)).with_flags(flags(Op::Select, fields.optional()));
-        self.check_and_emit(inst, [condition, if_true, if_false]).map(drop)
+        self.emit_unchecked(inst, &[condition, if_true, if_false])
     }
 
     fn vector_operation(&mut self, code: u32, fields: &mut Fields) -> Result<()> {
@@ -193,30 +196,18 @@ impl Decoder<'_> {
         match code {
             EXTRACT_ELEMENT => {
                 let index = self.operand(fields)?;
-                self.check_and_emit(Inst::new(Op::ExtractElement, ty.scalar()), [vector, index])
+                self.emit_unchecked(Inst::new(Op::ExtractElement, ty.scalar()), &[vector, index])
             }
             INSERT_ELEMENT => {
                 let (element, index) = (self.operand_of(fields, ty.scalar())?, self.operand(fields)?);
-                self.check_and_emit(Inst::new(Op::InsertElement, ty), [vector, element, index])
+                self.emit_unchecked(Inst::new(Op::InsertElement, ty), &[vector, element, index])
             }
             _ => {
                 let (other, mask) = (self.operand_of(fields, ty)?, self.operand(fields)?);
-                if !self.is_mask(mask, 2 * u64::from(ty.lanes())) {
-                    return Err(invalid("a shufflevector's mask is not a constant within its vectors"));
-                }
                 let inst = Inst::new(Op::ShuffleVector, ty.with_lanes(self.ty(mask).lanes()));
-                self.check_and_emit(inst, [vector, other, mask])
+                self.emit_unchecked(inst, &[vector, other, mask])
             }
         }
-        .map(drop)
-    }
-
-    fn is_mask(&self, mask: Value, lanes: u64) -> bool {
-        let function = &self.values.function;
-        let is_lane = |lane| {
-            matches!(function.op(lane), Op::Undef | Op::Poison) || function.as_u64(lane).is_some_and(|at| at < lanes)
-        };
-        if function.op(mask) == Op::Aggregate { function.operands(mask).all(is_lane) } else { is_lane(mask) }
     }
 
     fn member_operation(&mut self, code: u32, fields: &mut Fields) -> Result<()> {
@@ -232,19 +223,13 @@ impl Decoder<'_> {
         self.number_instruction(first, last)
     }
 
-    /// Requires that only phis come before the next instruction in its block.
-    pub(super) fn expect_block_start(&self, op: Op) -> Result<()> {
+    fn phi(&mut self, fields: &mut Fields) -> Result<()> {
         let previous = self.values.function.last(self.current_block()?);
         if previous.is_some() && self.values.function.op(previous) != Op::Phi {
-            return Err(invalid(format_args!("a {} is not at the start of its block", op.name())));
+            return Err(invalid("a phi is not at the start of its block"));
         }
-        Ok(())
-    }
-
-    fn phi(&mut self, fields: &mut Fields) -> Result<()> {
-        self.expect_block_start(Op::Phi)?;
         let (ty, start) = (self.tables.ty(fields.next()?)?, self.lists.incoming.len());
-        if matches!(ty.kind(), Kind::Void | Kind::Label | Kind::Metadata | Kind::Token | Kind::Function) {
+        if !is_sized(&self.module.types, ty) {
             return Err(wrong_types(Op::Phi));
         }
         let (pairs, rest) = fields.0.as_chunks();
@@ -253,8 +238,8 @@ impl Decoder<'_> {
             (Block(block as u32), Value(next_number.wrapping_sub(signed(distance) as u32)))
         };
         self.lists.incoming.extend(pairs.iter().map(pair));
-        let phi = self.emit(Inst::new(Op::Phi, ty).with_flags(flags(Op::Phi, Fields(rest).optional())), &[])?;
-        self.lists.phis.push((phi, start..self.lists.incoming.len()));
+        self.emit(Inst::new(Op::Phi, ty).with_flags(flags(Op::Phi, Fields(rest).optional())), &[])?;
+        self.lists.phis.push((self.values.function.last(self.block), start..self.lists.incoming.len()));
         Ok(())
     }
 
@@ -273,23 +258,13 @@ impl Decoder<'_> {
     fn switch(&mut self, fields: &mut Fields) -> Result<()> {
         let (tested, default) = (self.type_and_operand(fields)?, fields.next()?);
         let (cases, []) = fields.0.as_chunks() else { return Err(invalid("a switch's case has no target")) };
-        if !self.ty(tested).is_scalar_int() {
-            return Err(wrong_types(Op::Switch));
-        }
         self.lists.operands.clear();
         self.lists.operands.push(tested);
         for &[number, _] in cases {
-            let case = self.values.get(number)?;
-            if self.values.function.op(case) != Op::Int {
-                return Err(invalid("a switch's case is not a constant"));
-            }
-            self.lists.operands.push(self.values.expect_type(case, self.ty(tested))?);
+            self.lists.operands.push(self.values.get(number)?);
         }
         self.emit_gathered(Inst::new(Op::Switch, Type::VOID))?;
-        self.lists.operands[1..].sort_unstable();
-        if self.lists.operands[1..].windows(2).any(|pair| pair[0] == pair[1]) {
-            return Err(invalid("a switch has the same case twice"));
-        }
+        self.check_later();
         self.end_block(std::iter::once(default).chain(cases.iter().map(|&[_, target]| target)))
     }
 

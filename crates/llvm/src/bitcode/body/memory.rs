@@ -43,7 +43,7 @@ impl Decoder<'_> {
     pub(super) fn load(&mut self, fields: &mut Fields, is_atomic: bool) -> Result<()> {
         let (address, ty) = (self.operand(fields)?, self.tables.ty(fields.next()?)?);
         let inst = self.access(Inst::new(Op::Load, ty), ty, self.ty(address), fields, is_atomic)?;
-        self.emit(inst, &[address]).map(drop)
+        if is_atomic { self.emit_unchecked(inst, &[address]) } else { self.emit(inst, &[address]) }
     }
 
     #[inline(always)]
@@ -51,7 +51,7 @@ impl Decoder<'_> {
         let (address, value) = (self.operand(fields)?, self.operand(fields)?);
         let inst =
             self.access(Inst::new(Op::Store, Type::VOID), self.ty(value), self.ty(address), fields, is_atomic)?;
-        self.emit(inst, &[value, address]).map(drop)
+        if is_atomic { self.emit_unchecked(inst, &[value, address]) } else { self.emit(inst, &[value, address]) }
     }
 
     #[inline(always)]
@@ -63,7 +63,7 @@ impl Decoder<'_> {
             self.lists.operands.push(operand);
         }
         let ty = gep_type(&self.values.function, &self.module.types, source, &self.lists.operands)?;
-        self.emit_gathered(Inst::new(Op::Gep, ty).with_flags(flags).with_extra(source.0)).map(drop)
+        self.emit_gathered(Inst::new(Op::Gep, ty).with_flags(flags).with_extra(source.0))
     }
 
     #[inline(always)]
@@ -82,7 +82,7 @@ impl Decoder<'_> {
         }
         let ty = common::pointer_type(fields.0.first().copied().unwrap_or(self.tables.alloca_address_space.into()))?;
         let inst = aligned(Inst::new(Op::Alloca, ty).with_extra(allocated.0), bits & 31 | (bits >> 8 & 7) << 5)?;
-        self.emit(inst, &[count]).map(drop)
+        self.emit(inst, &[count])
     }
 
     pub(super) fn cmpxchg(&mut self, fields: &mut Fields) -> Result<()> {
@@ -94,7 +94,7 @@ impl Decoder<'_> {
         let pair = Compound::Struct { fields: [self.ty(new), Type::I1].into(), packed: false };
         let ty = self.module.types.find(&pair).ok_or_else(|| wrong_types(Op::CmpXchg))?;
         let inst = aligned(Inst::new(Op::CmpXchg, ty).with_access(access), fields.next()?)?;
-        self.check_and_emit(inst, [address, expected, new]).map(drop)
+        self.emit_unchecked(inst, &[address, expected, new])
     }
 
     pub(super) fn atomic_rmw(&mut self, fields: &mut Fields) -> Result<()> {
@@ -102,10 +102,10 @@ impl Decoder<'_> {
         let operation = *lookup(RmwOp::ALL, fields.next()?, "atomicrmw operation")?;
         let access = self.atomic(volatility(fields)?, fields)?.with_rmw_op(operation);
         let inst = aligned(Inst::new(Op::AtomicRmw, self.ty(value)).with_access(access), fields.next()?)?;
-        self.check_and_emit(inst, [address, value]).map(drop)
+        self.emit_unchecked(inst, &[address, value])
     }
 
     pub(super) fn fence(&mut self, fields: &mut Fields) -> Result<()> {
-        self.emit(Inst::new(Op::Fence, Type::VOID).with_access(self.atomic(Access::PLAIN, fields)?), &[]).map(drop)
+        self.emit_unchecked(Inst::new(Op::Fence, Type::VOID).with_access(self.atomic(Access::PLAIN, fields)?), &[])
     }
 }

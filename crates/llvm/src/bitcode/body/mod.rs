@@ -1,7 +1,8 @@
 //! Decodes one function's block.
 //!
 //! Each record becomes an instruction as it is read. Phis wait for the end, when all values and edges exist; any
-//! other use of a later value gets a placeholder.
+//! other use of a later value gets a placeholder. The frequent instructions are checked here, from what decoding has
+//! at hand, and the others by the verifier at the end.
 
 mod calls;
 mod debug;
@@ -12,7 +13,7 @@ use super::metadata::Scope;
 use super::stream::{Entry, Extent, Fields, Record, Stream, invalid, lookup, unknown};
 use super::values::{ValueTable, Values};
 use super::{Tables, block_id, constants};
-use lemmac_ir::{Block, Error, Function, GlobalId, Inst, MdKind, Module, Op, Result, Type, Value, fits_signature};
+use lemmac_ir::{Block, Error, Function, GlobalId, Inst, MdKind, Module, Op, Result, Type, Value, verify_instructions};
 use std::ops::Range;
 
 const DECLARE_BLOCKS: u32 = 1;
@@ -36,6 +37,7 @@ struct Lists {
     /// Each phi with its part of `incoming`, where the values are still the file's numbers.
     phis: Vec<(Value, Range<usize>)>,
     incoming: Vec<(Block, Value)>,
+    unchecked: Vec<Value>,
 }
 
 struct Decoder<'d> {
@@ -109,7 +111,7 @@ pub(super) fn decode<'a>(
         }
     }
     decoder.finish()?;
-    let (function, values) = decoder.values.finish()?;
+    let (function, values) = decoder.values.finish();
     Ok((function, Buffers { record, constants, values, lists: decoder.lists }))
 }
 
@@ -154,12 +156,10 @@ impl Decoder<'_> {
         Ok(self.block)
     }
 
-    /// Appends an instruction whose types are checked already.
     #[inline(always)]
-    fn emit(&mut self, inst: Inst, operands: &[Value]) -> Result<Value> {
+    fn emit(&mut self, inst: Inst, operands: &[Value]) -> Result<()> {
         let value = self.values.function.append_fresh(self.current_block()?, inst, operands);
-        self.number_instruction(value, value)?;
-        Ok(value)
+        self.number_instruction(value, value)
     }
 
     /// Counts the values from `first` to `last` as one of the file's instructions.
@@ -170,20 +170,23 @@ impl Decoder<'_> {
         if self.ty(last) == Type::VOID { Ok(()) } else { self.values.define(last) }
     }
 
-    #[inline(always)]
-    fn check_and_emit<const COUNT: usize>(&mut self, inst: Inst, operands: [Value; COUNT]) -> Result<Value> {
-        if !fits_signature(&self.module.types, inst.op, inst.ty, &operands.map(|operand| self.ty(operand))) {
-            return Err(wrong_types(inst.op));
-        }
-        self.emit(inst, &operands)
+    /// Appends an instruction that the verifier will check.
+    fn emit_unchecked(&mut self, inst: Inst, operands: &[Value]) -> Result<()> {
+        self.emit(inst, operands)?;
+        self.check_later();
+        Ok(())
+    }
+
+    /// Leaves the latest instruction to the verifier.
+    fn check_later(&mut self) {
+        self.lists.unchecked.extend(self.lists.instructions.last());
     }
 
     /// Emits an instruction with the operands that have been gathered in the list.
     #[inline(always)]
-    fn emit_gathered(&mut self, inst: Inst) -> Result<Value> {
+    fn emit_gathered(&mut self, inst: Inst) -> Result<()> {
         let value = self.values.function.append_fresh(self.current_block()?, inst, &self.lists.operands);
-        self.number_instruction(value, value)?;
-        Ok(value)
+        self.number_instruction(value, value)
     }
 
     /// Ends the block whose terminator has just been emitted.
@@ -237,12 +240,13 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// Fills the phis, and leaves the lists empty.
+    /// Fills the phis, makes the remaining checks and leaves the lists empty.
     fn finish(&mut self) -> Result<()> {
         if self.block.index() != self.values.function.block_count() {
             return Err(invalid("a block has no terminator"));
         }
-        let Lists { phis, incoming, instructions, .. } = &mut self.lists;
+        self.values.expect_all_defined()?;
+        let Lists { phis, incoming, instructions, unchecked, .. } = &mut self.lists;
         for (phi, range) in phis.drain(..) {
             let pairs = &mut incoming[range];
             for (_, value) in &mut *pairs {
@@ -251,8 +255,16 @@ impl Decoder<'_> {
             }
             self.values.function.set_incoming(phi, pairs)?;
         }
+        // Inline assembly has a pointer's type, but may only be called.
+        let doubtful = if self.values.function.has_inline_asm() { &*instructions } else { &*unchecked };
+        verify_instructions(
+            self.module,
+            &self.values.function,
+            doubtful.iter().copied().filter(|value| value.is_some()),
+        )?;
         incoming.clear();
         instructions.clear();
+        unchecked.clear();
         self.finish_debug_records()
     }
 }
