@@ -142,7 +142,7 @@ impl Listing<'_> {
     }
 
     fn symbol_without_piece(&mut self, symbol: SymbolId) {
-        let Entry { place, size, alias_of, is_referenced, is_label, .. } = self.symbols[symbol];
+        let Entry { place, size, alias_of, is_referenced, .. } = self.symbols[symbol];
         match (place, alias_of) {
             (Place::Undefined, _) if is_referenced => self.attributes(symbol),
             (Place::Common { align }, _) => {
@@ -156,9 +156,7 @@ impl Listing<'_> {
                 put!(self, ", ");
                 self.sum(base, distance);
                 put!(self, "\n");
-                if !is_label {
-                    self.directive(".size", symbol, format_args!(", {size}"));
-                }
+                self.directive(".size", symbol, format_args!(", {size}"));
             }
             _ => {}
         }
@@ -187,6 +185,10 @@ impl Listing<'_> {
         }
         if piece.symbol.is_some() && !self.symbols[piece.symbol].is_label {
             self.directive(".size", piece.symbol, format_args!(", {}", piece.size));
+            let start = self.symbols.starts[piece.owner.index()];
+            if start.is_some() {
+                self.directive(".set", start, format_args!(", .-{}", piece.size));
+            }
         }
         put!(self, "\n");
         Ok(())
@@ -198,7 +200,7 @@ impl Listing<'_> {
             match *text {
                 Text::Plain(ref text) => self.text.extend_from_slice(text.as_bytes()),
                 Text::Symbol(symbol) => {
-                    let symbol = self.symbols.resolve(function.id, symbol)?;
+                    let symbol = self.symbols.resolve_in_code(function.id, symbol)?;
                     self.name(symbol);
                 }
                 Text::Label(label) => put!(self, ".LBB{}_{label}", function.id.0),

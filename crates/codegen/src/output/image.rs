@@ -291,7 +291,7 @@ impl<'a> Image<'a> {
                 Source::Code(function) => {
                     self.write_bytes(at, &function.code);
                     for relocation in &function.relocations {
-                        let symbol = self.symbols.resolve(owner, relocation.symbol)?;
+                        let symbol = self.symbols.resolve_in_code(owner, relocation.symbol)?;
                         let offset = offset + u64::from(relocation.offset);
                         self.add_fixup(
                             section,

@@ -28,7 +28,7 @@ pub struct Entry<'a> {
     pub visibility: u8,
     pub place: Place,
     pub size: u64,
-    /// The function or variable that this is a fixed distance from, if no piece of a section defines it.
+    /// For an alias or an ifunc, the function or variable that it lies in, and how far in.
     pub alias_of: Option<(SymbolId, i64)>,
     /// An object has no entry for a label, and refers to its section instead.
     pub is_label: bool,
@@ -101,7 +101,10 @@ pub struct Symbols<'a> {
     by_name: FxHashMap<Cow<'a, [u8]>, SymbolId>,
     /// By function, the start of its read-only bytes.
     read_only: Vec<SymbolId>,
+    /// By global, the label at its start if anything needs one.
+    pub starts: Vec<SymbolId>,
     blocks: FxHashMap<(GlobalId, Block), SymbolId>,
+    is_for_library: bool,
 }
 
 impl<'a> std::ops::Index<SymbolId> for Symbols<'a> {
@@ -142,8 +145,18 @@ impl<'a> Symbols<'a> {
                 };
             }
         }
-        let read_only = vec![SymbolId::NONE; entries.len()];
-        Ok(Self { module, entries, of_global, by_name, read_only, blocks: FxHashMap::default() })
+        let (read_only, starts) = (vec![SymbolId::NONE; entries.len()], vec![SymbolId::NONE; entries.len()]);
+        let is_for_library = module.flag("PIC Level").is_some() && module.flag("PIE Level").is_none();
+        Ok(Self {
+            module,
+            entries,
+            of_global,
+            by_name,
+            read_only,
+            starts,
+            blocks: FxHashMap::default(),
+            is_for_library,
+        })
     }
 
     pub fn of_global(&self, global: GlobalId) -> SymbolId {
@@ -170,19 +183,37 @@ impl<'a> Symbols<'a> {
 
     /// Requires that the function has its place.
     pub fn add_blocks(&mut self, function: &CompiledFunction) {
-        for &(block, offset) in &function.labels {
-            self.add_block(function.id, block, offset);
+        let Place::At { section, offset } = self[self.of_global(function.id)].place else { return };
+        for &(block, distance) in &function.labels {
+            let place = Place::At { section, offset: offset + u64::from(distance) };
+            let label = self.add_label(format!(".Lblock{}_{}", function.id.0, block.0), place);
+            self.blocks.insert((function.id, block), label);
         }
     }
 
-    fn add_block(&mut self, function: GlobalId, block: Block, distance: u32) -> SymbolId {
-        let place = match self[self.of_global(function)].place {
-            Place::At { section, offset } => Place::At { section, offset: offset + u64::from(distance) },
-            place => place,
-        };
-        let label = self.add_label(format!(".Lblock{}_{}", function.0, block.0), place);
-        self.blocks.insert((function, block), label);
-        label
+    /// A label for this module's own definition, whichever one the symbol comes to mean.
+    fn start_of(&mut self, global: GlobalId) -> SymbolId {
+        if self.starts[global.index()].is_none() {
+            let place = self[self.of_global(global)].place;
+            self.starts[global.index()] = self.add_label(format!(".Lstart{}", global.0), place);
+        }
+        self.starts[global.index()]
+    }
+
+    /// Code reaches a `dso_local` definition directly, which in a library a linker allows only through a local name.
+    pub fn resolve_in_code(&mut self, function: GlobalId, symbol: Symbol) -> Result<SymbolId> {
+        if self.is_for_library
+            && let Symbol::Global(id) = symbol
+            && let global = &self.module[id]
+            && (global.dso_local, global.linkage, global.visibility) == (true, Linkage::External, Visibility::Default)
+            && matches!(global.kind, GlobalKind::Function { .. } | GlobalKind::Variable { .. })
+            && is_emitted(global)
+            && global.comdat.is_none()
+            && global.thread_local.is_none()
+        {
+            return Ok(self.start_of(id));
+        }
+        self.resolve(function, symbol)
     }
 
     /// The symbol for a reference from `user`, a function or a variable. Requires that all functions have places.
@@ -209,9 +240,7 @@ impl<'a> Symbols<'a> {
                 if !is_emitted(&self.module[function]) {
                     return Err(refuse(&self.module[user], "it refers to a block of a function that is not emitted"));
                 }
-                let label = self.add_block(function, block, 0);
-                self[label].alias_of = Some((self.of_global(function), 0));
-                Ok(label)
+                Ok(self.start_of(function))
             }
         }
     }

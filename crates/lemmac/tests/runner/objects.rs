@@ -28,10 +28,8 @@ fn describe(path: &Path) -> Outcome<String> {
     for symbol in file.symbols() {
         let name = symbol.name_bytes()?;
         let is_private = symbol.is_local() && (name.starts_with(b".L") || name.starts_with(b"$"));
-        // A local symbol with no type only names a group.
-        let has_meaning = !matches!(symbol.kind(), SymbolKind::File | SymbolKind::Section)
-            && !(symbol.is_local() && symbol.elf_symbol().st_type() == elf::STT_NOTYPE);
-        if has_meaning && !is_private {
+        let only_names_group = symbol.is_local() && symbol.elf_symbol().st_type() == elf::STT_NOTYPE;
+        if !is_private && !only_names_group && !matches!(symbol.kind(), SymbolKind::File | SymbolKind::Section) {
             let (flags, place) = (symbol.flags(), place(&file, &symbol, 0)?);
             parts.push(format!("symbol {} {flags:?} at {place}, size {}", name.escape_ascii(), symbol.size()));
         }
