@@ -4,20 +4,19 @@
 
 pub mod alias;
 pub mod combine;
+mod dead_code;
+mod duplicate;
 pub mod facts;
+mod graph;
+mod inline;
+mod interprocedural;
+mod interval;
+mod jump_threading;
 mod pipeline;
+mod program;
+mod queries;
+mod simplify_cfg;
+mod sroa;
+mod worker;
 
-pub use pipeline::{Pipeline, pass_names};
-
-use lemmac_ir::{Bodies, Module, Observer, Result};
-
-/// Runs a pipeline on a module, and returns the bodies of the functions that are left.
-pub fn optimize<'a>(
-    _module: &mut Module,
-    bodies: Box<dyn Bodies + 'a>,
-    pipeline: &Pipeline,
-    _observer: &dyn Observer,
-) -> Result<Box<dyn Bodies + 'a>> {
-    debug_assert!(pipeline.passes.is_empty());
-    Ok(bodies)
-}
+pub use pipeline::{Pipeline, optimize, pass_names};

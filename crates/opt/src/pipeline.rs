@@ -1,23 +1,189 @@
 //! The passes by name, and the order in which each level runs them.
+//!
+//! Function passes that follow each other run together on one function at a time: the first of them as it is decoded,
+//! and those after an inliner on callees before callers. A pass on the whole program ends such a run.
 
-use lemmac_ir::{Error, Level, Result};
+use crate::inline::Policy;
+use crate::interprocedural::{bottom_up, liveness};
+use crate::program::Program;
+use lemmac_ir::{Attr, Bodies, Error, GlobalId, Level, Module, Observer, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum FunctionPass {
+    Promote,
+    Sroa,
+    SimplifyCfg { makes_selects: bool },
+    JumpThreading,
+    Combine { edits_blocks: bool },
+    DeadCode,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Pass {
+    Function(FunctionPass),
+    Inline(Policy),
+    Program(fn(&mut Program)),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Row {
+    pub name: &'static str,
+    pub pass: Pass,
+}
+
+impl Row {
+    /// False for what runs at every level, and even on `optnone` functions.
+    pub fn optimizes(&self) -> bool {
+        !matches!(self.pass, Pass::Inline(Policy::AlwaysInlineOnly))
+    }
+}
+
+const GLOBAL_DCE: &str = "globaldce";
+
+/// A name with options is matched before the bare name, whose options are ignored.
+const PASSES: &[(&str, Pass)] = {
+    use FunctionPass::*;
+    &[
+        ("mem2reg", Pass::Function(Promote)),
+        ("sroa", Pass::Function(Sroa)),
+        ("simplifycfg<no-speculate-blocks>", Pass::Function(SimplifyCfg { makes_selects: false })),
+        ("simplifycfg", Pass::Function(SimplifyCfg { makes_selects: true })),
+        ("jump-threading", Pass::Function(JumpThreading)),
+        ("instcombine", Pass::Function(Combine { edits_blocks: false })),
+        ("instsimplify", Pass::Function(Combine { edits_blocks: false })),
+        ("early-cse", Pass::Function(Combine { edits_blocks: false })),
+        ("gvn", Pass::Function(Combine { edits_blocks: true })),
+        ("dce", Pass::Function(DeadCode)),
+        ("adce", Pass::Function(DeadCode)),
+        ("inline", Pass::Inline(Policy::BySize)),
+        ("always-inline", Pass::Inline(Policy::AlwaysInlineOnly)),
+        ("elim-avail-extern", Pass::Program(liveness::drop_available_definitions)),
+        (GLOBAL_DCE, Pass::Program(liveness::remove_dead_globals)),
+    ]
+};
+
+/// Each pass of the optimizing levels, with the lowest level that runs it.
+const ORDER: &[(Level, &str)] = &[
+    (Level::O1, "sroa"),
+    (Level::O1, "simplifycfg<no-speculate-blocks>"),
+    (Level::O1, "inline"),
+    (Level::O1, "sroa"),
+    (Level::O1, "gvn"),
+    (Level::O1, "simplifycfg<no-speculate-blocks>"),
+    (Level::O2, "jump-threading"),
+    (Level::O1, "simplifycfg"),
+    (Level::O1, "gvn"),
+    (Level::O1, "dce"),
+    (Level::O1, "elim-avail-extern"),
+    (Level::O1, GLOBAL_DCE),
+];
+
+/// LLVM's adaptors, which say where a pass runs. Here the pass itself says so.
+const WRAPPERS: [&str; 6] = ["module", "cgscc", "devirt", "function", "loop", "loop-mssa"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Pipeline {
-    pub(crate) passes: Vec<&'static str>,
+    rows: Vec<Row>,
 }
 
 pub fn pass_names() -> Vec<&'static str> {
-    Vec::new()
+    PASSES.iter().map(|entry| entry.0).filter(|name| !name.contains('<')).collect()
+}
+
+fn without_options(text: &str) -> &str {
+    text.split_once('<').map_or(text, |(name, _)| name)
+}
+
+fn find_row(text: &str) -> Option<Row> {
+    let &(name, pass) = PASSES.iter().find(|entry| entry.0 == text || entry.0 == without_options(text))?;
+    Some(Row { name: without_options(name), pass })
 }
 
 impl Pipeline {
-    pub fn for_level(_level: Level) -> Self {
-        Self::default()
+    pub fn for_level(level: Level) -> Self {
+        let names = ORDER.iter().filter(|entry| entry.0 <= level).map(|entry| entry.1);
+        let names = names.chain((level == Level::O0).then_some("always-inline"));
+        Self { rows: names.map(|name| find_row(name).expect("the order names only known passes")).collect() }
     }
 
     /// Reads the text of `-passes=`.
     pub fn from_names(names: &str) -> Result<Self> {
-        Err(Error::new(format!("unknown pass '{names}'")))
+        let (mut pipeline, mut depth) = (Self::default(), 0);
+        for part in names.split_inclusive([',', '(', ')']) {
+            let text = part.trim_end_matches([',', '(', ')']).trim();
+            if part.ends_with('(') {
+                if !WRAPPERS.contains(&without_options(text)) {
+                    return Err(Error::new(format!(
+                        "'{text}' cannot hold other passes; use one of {}",
+                        WRAPPERS.join(", ")
+                    )));
+                }
+                depth += 1;
+                continue;
+            }
+            pipeline.add(text)?;
+            depth -= i32::from(part.ends_with(')'));
+            if depth < 0 {
+                break;
+            }
+        }
+        if depth != 0 {
+            return Err(Error::new(format!("unbalanced parentheses in the passes '{names}'")));
+        }
+        Ok(pipeline)
     }
+
+    fn add(&mut self, text: &str) -> Result<()> {
+        let level = match text {
+            "default<O0>" => Level::O0,
+            "default<O1>" => Level::O1,
+            "default<O2>" | "default<Os>" | "default<Oz>" => Level::O2,
+            "default<O3>" => Level::O3,
+            // The readers verify, and analyses are computed as they are needed.
+            _ if matches!(without_options(text), "" | "verify" | "require" | "invalidate") => return Ok(()),
+            _ => {
+                let unknown =
+                    || Error::new(format!("unknown pass '{text}'; the passes are {}", pass_names().join(", ")));
+                self.rows.push(find_row(text).ok_or_else(unknown)?);
+                return Ok(());
+            }
+        };
+        self.rows.extend(Self::for_level(level).rows);
+        Ok(())
+    }
+}
+
+/// Runs a pipeline on a module, and returns the bodies of the functions that are left. If it has nothing to do, the
+/// bodies are not even decoded.
+pub fn optimize<'a>(
+    module: &mut Module,
+    bodies: Box<dyn Bodies + 'a>,
+    pipeline: &Pipeline,
+    observer: &dyn Observer,
+) -> Result<Box<dyn Bodies + 'a>> {
+    let must_inline = |id: GlobalId| module[id].has_body() && module.attributes(id).function.has(Attr::AlwaysInline);
+    let rows = &pipeline.rows;
+    if !rows.iter().any(Row::optimizes) && (rows.is_empty() || !module.global_ids().any(must_inline)) {
+        return Ok(bodies);
+    }
+    let mut runs = rows
+        .chunk_by(|left, right| {
+            matches!((left.pass, right.pass), (Pass::Function(_) | Pass::Inline(_), Pass::Function(_)))
+        })
+        .peekable();
+    let first = runs.next_if(|run| matches!(run[0].pass, Pass::Function(_))).unwrap_or_default();
+    let mut program = Program::new(module, observer);
+    program.load(&*bodies, first, rows.iter().any(|row| row.name == GLOBAL_DCE))?;
+    drop(bodies);
+    for run in runs {
+        match run[0].pass {
+            Pass::Function(_) => program.run_on_all(run)?,
+            Pass::Inline(policy) => bottom_up::run(&mut program, policy, run)?,
+            Pass::Program(pass) => {
+                observer.time(run[0].name, || pass(&mut program));
+                program.report(run[0].name)?;
+            }
+        }
+    }
+    Ok(Box::new(program.into_bodies()))
 }

@@ -16,9 +16,9 @@ pub struct Edge {
 pub(super) struct BlockData {
     pub(super) first: Value,
     pub(super) last: Value,
-    predecessors: SmallVec<[Edge; 2]>,
-    successors: SmallVec<[Edge; 2]>,
-    removed: bool,
+    pub(super) predecessors: SmallVec<[Edge; 2]>,
+    pub(super) successors: SmallVec<[Edge; 2]>,
+    pub(super) removed: bool,
 }
 
 impl Block {

@@ -7,6 +7,7 @@
 mod addresses;
 mod builder;
 mod cfg;
+mod compact;
 mod constants;
 mod hints;
 mod loading;

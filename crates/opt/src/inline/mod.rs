@@ -1,0 +1,164 @@
+//! Chooses which of a function's calls to inline. Callees are finished first, so their sizes are final and the calls
+//! inside them have been judged; a copied call is judged again only if it gained a constant.
+
+mod estimate;
+mod splice;
+mod summary;
+
+pub use summary::Summary;
+
+use crate::graph::Graph;
+use crate::program::Body;
+use crate::queries::{all_values, size_of};
+use estimate::Estimator;
+use lemmac_ir::{Attr, Function, GlobalId, GlobalKind, Module, Op, TailKind, Value};
+use splice::Splicer;
+
+// The growth that one call may cause, in units of `size_of`.
+const COLD_GROWTH: u32 = 0;
+const PLAIN_GROWTH: u32 = 40;
+const HINTED_GROWTH: u32 = 65;
+const LOOP_BONUS: u32 = 20;
+/// Larger callees are inlined only at their one call, or by order.
+pub const MAX_CALLEE_SIZE: u32 = 400;
+/// A caller takes in this many instructions by choice, and this many by order.
+const CHOSEN_BUDGET: u32 = 40_000;
+const ORDERED_BUDGET: u32 = 2_000_000;
+/// A larger frame would be paid on every path and at every level of a recursion.
+const MAX_STACK_BYTES: u64 = 2048;
+const MAX_NESTING: u32 = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Policy {
+    AlwaysInlineOnly,
+    BySize,
+}
+
+/// The rest of the program, as one task sees it. All are by global.
+#[derive(Clone, Copy)]
+pub struct Callees<'a> {
+    pub policy: Policy,
+    pub bodies: &'a [Option<Box<Body>>],
+    pub is_finished: &'a [bool],
+    pub reference_counts: &'a [u32],
+}
+
+impl Callees<'_> {
+    /// Whether inlining its one call makes it dead.
+    pub fn is_single_use(&self, module: &Module, function: GlobalId) -> bool {
+        module[function].linkage.is_local() && self.reference_counts[function.index()] == 1
+    }
+
+    fn inlinable(&self, module: &Module, caller: &Function, call: Value) -> Option<&Body> {
+        let id = module.direct_callee(caller, call)?;
+        self.bodies[id.index()].as_deref().filter(|body| self.is_finished[id.index()] && body.summary.is_inlinable)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    call: Value,
+    is_in_loop: bool,
+    /// How many inlined bodies it was copied through.
+    nesting: u32,
+}
+
+#[derive(Default)]
+pub struct Inliner {
+    candidates: Vec<Candidate>,
+    estimator: Estimator,
+    splicer: Splicer,
+}
+
+impl Inliner {
+    pub fn run(&mut self, callees: Callees, module: &Module, caller: &mut Function, graph: &mut Graph) -> bool {
+        let is_candidate =
+            |caller: &Function, value| caller.op(value).is_call() && callees.inlinable(module, caller, value).is_some();
+        if !all_values(caller).any(|value| is_candidate(caller, value)) {
+            return false;
+        }
+        let (dominators, loops) = graph.loops(caller);
+        for &block in dominators.reverse_postorder() {
+            let calls = caller.instructions(block).filter(|&value| is_candidate(caller, value));
+            self.candidates.extend(calls.map(|call| Candidate {
+                call,
+                is_in_loop: loops.depth(block) > 0,
+                nesting: 0,
+            }));
+        }
+        let (mut growth, mut changed) = (0, false);
+        // From the back, so that splitting a block at each of its calls moves an instruction only once.
+        while let Some(candidate) = self.candidates.pop() {
+            let Some(callee) = callees.inlinable(module, caller, candidate.call) else { continue };
+            let is_wanted = if module.call_has(caller, candidate.call, Attr::AlwaysInline) {
+                growth < ORDERED_BUDGET
+            } else {
+                growth < CHOSEN_BUDGET && self.is_worthwhile(callees, module, caller, candidate, callee)
+            };
+            if !is_wanted || !is_possible(module, caller, candidate.call, callee) {
+                continue;
+            }
+            caller.debug_records.clear();
+            self.splicer.splice(module, caller, candidate.call, &callee.function);
+            growth += self.splicer.copied_instructions;
+            changed = true;
+            if candidate.nesting < MAX_NESTING {
+                let nested = |&call| Candidate { call, nesting: candidate.nesting + 1, ..candidate };
+                self.candidates.extend(self.splicer.promising_calls.iter().map(nested));
+            }
+        }
+        if changed {
+            graph.invalidate();
+            graph.dominators(caller);
+        }
+        changed
+    }
+
+    fn is_worthwhile(
+        &mut self,
+        callees: Callees,
+        module: &Module,
+        caller: &Function,
+        candidate: Candidate,
+        callee: &Body,
+    ) -> bool {
+        let (call, own) = (candidate.call, &module.attributes(caller.id).function);
+        if callees.policy == Policy::AlwaysInlineOnly
+            || own.has(Attr::OptNone)
+            || callee.summary.stack_bytes > MAX_STACK_BYTES
+        {
+            return false;
+        }
+        if candidate.nesting == 0 && callees.is_single_use(module, callee.function.id) {
+            return true;
+        }
+        let is_cold = module.call_has(caller, call, Attr::Cold)
+            || [Attr::Cold, Attr::OptSize, Attr::MinSize].iter().any(|&attr| own.has(attr))
+            || caller.op(caller.last(caller[call].block())) == Op::Unreachable;
+        let growth = match module.call_has(caller, call, Attr::InlineHint) {
+            _ if is_cold => COLD_GROWTH,
+            true => HINTED_GROWTH + u32::from(candidate.is_in_loop) * LOOP_BONUS,
+            false => PLAIN_GROWTH + u32::from(candidate.is_in_loop) * LOOP_BONUS,
+        };
+        let (size, limit) = (callee.summary.size, growth + size_of(caller, call));
+        size <= limit || (size <= MAX_CALLEE_SIZE && self.estimator.fits(caller, call, &callee.function, limit))
+    }
+}
+
+fn is_possible(module: &Module, caller: &Function, call: Value, callee: &Body) -> bool {
+    let (site, id) = (caller.call_site(call), callee.function.id);
+    let (own, other) = (module.attributes(caller.id), module.attributes(id));
+    let can_unwind_alike =
+        caller.op(call) == Op::Call && personality_of(module, caller.id) == personality_of(module, id);
+    site.tail != TailKind::MustTail
+        && !module[site.attributes].function.has(Attr::NoInline)
+        && (!callee.summary.has_landing_pads || can_unwind_alike)
+        && summary::are_compatible(&own.function, &other.function)
+}
+
+pub fn personality_of(module: &Module, function: GlobalId) -> Value {
+    match module[function].kind {
+        GlobalKind::Function { personality, .. } => personality,
+        _ => Value::NONE,
+    }
+}

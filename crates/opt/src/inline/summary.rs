@@ -1,0 +1,67 @@
+//! What the inliner needs to know of a callee without looking at its body again.
+
+use crate::queries::{all_values, size_of, static_size};
+use lemmac_ir::{Attr, AttrSet, Function, GlobalId, Module, Op, TailKind};
+
+/// Calls of these mean something else in another function's frame.
+const FRAME_INTRINSICS: [&[u8]; 3] =
+    [b"llvm.localescape", b"llvm.icall.branch.funnel", b"llvm.experimental.deoptimize"];
+
+#[derive(Clone, Copy, Default)]
+pub struct Summary {
+    pub size: u32,
+    pub stack_bytes: u64,
+    pub has_landing_pads: bool,
+    /// Whether a copy of the body can stand for a call at all.
+    pub is_inlinable: bool,
+}
+
+impl Summary {
+    pub fn of(module: &Module, function: &Function) -> Self {
+        let attributes = &module.attributes(function.id).function;
+        let is_refused =
+            [Attr::NoInline, Attr::OptNone, Attr::Naked, Attr::ReturnsTwice].iter().any(|&attr| attributes.has(attr));
+        let is_inlinable = !is_refused && !module[function.id].linkage.is_interposable();
+        let mut summary = Self { is_inlinable, ..Self::default() };
+        for value in all_values(function) {
+            let inst = &function[value];
+            if inst.block().is_none() {
+                summary.is_inlinable &= inst.op != Op::BlockAddress || inst.uses() == 0;
+                continue;
+            }
+            summary.size += size_of(function, value);
+            match inst.op {
+                Op::IndirectBr | Op::VaStart => summary.is_inlinable = false,
+                Op::LandingPad | Op::Resume => summary.has_landing_pads = true,
+                Op::Alloca => match static_size(module, function, value) {
+                    Some(bytes) => summary.stack_bytes = summary.stack_bytes.saturating_add(bytes),
+                    None => summary.is_inlinable = false,
+                },
+                Op::Call | Op::Invoke if summary.is_inlinable => {
+                    let is_bound = |callee: GlobalId| {
+                        callee == function.id
+                            || FRAME_INTRINSICS.iter().any(|name| module[callee].name.starts_with(name))
+                    };
+                    let is_special = |set: &AttrSet| set.has(Attr::ReturnsTwice) || set.has(Attr::NoDuplicate);
+                    summary.is_inlinable = function.call_site(value).tail != TailKind::MustTail
+                        && !module.call_attributes(function, value).iter().any(|list| is_special(&list.function))
+                        && !module.direct_callee(function, value).is_some_and(is_bound);
+                }
+                _ => {}
+            }
+        }
+        summary
+    }
+}
+
+/// Whether the callee's code means the same, and can be compiled, under the caller's attributes.
+pub fn are_compatible(caller: &AttrSet, callee: &AttrSet) -> bool {
+    let features = |set| AttrSet::string(set, "target-features").unwrap_or_default();
+    let (offered, needed) = (features(caller), features(callee));
+    let split = |list| <[u8]>::split(list, |&byte| byte == b',');
+    let is_offered = |feature: &[u8]| !feature.starts_with(b"+") || split(offered).any(|other| other == feature);
+    let processor = |set| AttrSet::string(set, "target-cpu");
+    (offered == needed || split(needed).all(is_offered))
+        && (processor(callee).is_none() || processor(callee) == processor(caller))
+        && [Attr::StrictFp, Attr::NullPointerIsValid].iter().all(|&attr| caller.has(attr) == callee.has(attr))
+}

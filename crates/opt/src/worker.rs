@@ -1,0 +1,96 @@
+//! One thread's buffers for all function passes, and the loop that runs a list of them on a function.
+
+use crate::combine::Combiner;
+use crate::dead_code::DeadCode;
+use crate::duplicate::Duplicator;
+use crate::graph::Graph;
+use crate::inline::{Callees, Inliner};
+use crate::jump_threading::Threader;
+use crate::pipeline::{FunctionPass, Pass, Row};
+use crate::simplify_cfg::SimplifyCfg;
+use crate::sroa::{self, Promoter, Splitter};
+use lemmac_ir::{Attr, Function, Module, Observer, Result, Value};
+
+#[derive(Default)]
+pub struct Worker {
+    graph: Graph,
+    combiner: Combiner,
+    promoter: Promoter,
+    splitter: Splitter,
+    simplify_cfg: SimplifyCfg,
+    duplicator: Duplicator,
+    threader: Threader,
+    dead_code: DeadCode,
+    inliner: Inliner,
+    numbers: Vec<Value>,
+}
+
+impl Worker {
+    /// Leaves a function that it optimized compact. `callees` must be there if the rows include the inliner.
+    pub fn run(
+        &mut self,
+        module: &Module,
+        function: &mut Function,
+        callees: Option<Callees>,
+        rows: &[Row],
+        observer: &dyn Observer,
+    ) -> Result<()> {
+        let attributes = &module.attributes(function.id).function;
+        if attributes.has(Attr::Naked) {
+            return Ok(());
+        }
+        let is_optimized = !attributes.has(Attr::OptNone) && rows.iter().any(Row::optimizes);
+        if is_optimized {
+            function.debug_records.clear();
+            function.flatten_addresses(&module.types);
+        }
+        self.graph.invalidate();
+        let block_count = function.block_count();
+        for row in rows {
+            match (row.pass, callees) {
+                (Pass::Inline(_), Some(callees)) => {
+                    observer.time(row.name, || self.inliner.run(callees, module, function, &mut self.graph))
+                }
+                (Pass::Function(pass), _) if is_optimized => {
+                    observer.time(row.name, || self.run_pass(pass, module, function))
+                }
+                _ => continue,
+            };
+            if observer.is_active() {
+                observer.after_pass(row.name, module, function)?;
+            }
+        }
+        // New blocks are at the end, and the inliner's estimates need a callee in reverse postorder.
+        if function.block_count() > block_count || (is_optimized && callees.is_some()) {
+            let mut order = Vec::new();
+            function.reverse_postorder(&mut order);
+            function.remove_unreachable_blocks(&order);
+            function.set_layout(order);
+        }
+        if is_optimized {
+            observer.time("compact", || function.compact(&mut self.numbers));
+        }
+        Ok(())
+    }
+
+    fn run_pass(&mut self, pass: FunctionPass, module: &Module, function: &mut Function) -> bool {
+        let Self { graph, promoter, duplicator, .. } = self;
+        match pass {
+            FunctionPass::Promote => promoter.run(function, graph),
+            FunctionPass::Sroa => sroa::run(promoter, &mut self.splitter, module, function, graph),
+            FunctionPass::SimplifyCfg { makes_selects } => {
+                self.simplify_cfg.run(module, function, graph, makes_selects)
+            }
+            FunctionPass::JumpThreading => self.threader.run(duplicator, promoter, module, function, graph),
+            FunctionPass::Combine { edits_blocks } => {
+                if !edits_blocks {
+                    self.combiner.run_keeping_blocks(module, function);
+                } else if self.combiner.run(module, function) {
+                    graph.invalidate();
+                }
+                true
+            }
+            FunctionPass::DeadCode => self.dead_code.run(module, function),
+        }
+    }
+}
