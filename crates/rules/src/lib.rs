@@ -15,6 +15,7 @@ mod overlap;
 mod rule;
 mod syntax;
 mod table;
+mod trial;
 
 pub use compile::{RuleSet, compile};
 pub use elaborate::parse_rules;
@@ -23,3 +24,4 @@ pub use overlap::check_vetoes;
 pub use rule::*;
 pub use syntax::{Place, RuleError, Source};
 pub use table::{OperandKind, Row, RowOperand, Table};
+pub use trial::{Coverage, Effort, try_rule};

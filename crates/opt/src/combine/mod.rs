@@ -13,6 +13,7 @@ mod initializers;
 mod members;
 mod memory;
 mod numbering;
+mod rules;
 mod versions;
 
 use crate::alias::Aliases;
@@ -269,6 +270,7 @@ impl Walk<'_> {
         special
             .or_else(|| self.propagate_poison(value))
             .or_else(|| self.fold_known_bits(value))
+            .or_else(|| self.apply_rules(value))
             .or_else(|| self.fold_into_choice(value))
     }
 
