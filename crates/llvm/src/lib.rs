@@ -3,7 +3,7 @@
 //! This crate is internal to lemmac and has no stable interface.
 
 mod bitcode;
-pub mod common;
+mod common;
 mod conventions;
 mod print;
 mod text;

@@ -6,6 +6,8 @@ mod globals;
 mod instructions;
 mod signatures;
 mod structure;
+#[cfg(test)]
+mod tests;
 
 pub use globals::verify_module;
 pub use instructions::verify_instructions;

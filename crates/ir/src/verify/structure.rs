@@ -35,10 +35,10 @@ fn check_instructions(function: &Function, block: Block, positions: &mut [u32], 
         *count += 1;
         let is_repeated = std::mem::replace(&mut positions[value.index()], *count) != 0;
         if is_repeated || function[value].block() != block || function.previous(value) != previous {
-            return fault(function, value, format!("the links of a '{}' to its block are broken", op.name()));
+            return fault(function, value, format!("the links of this '{}' to its block are broken", op.name()));
         }
         if op <= Op::Argument || op.is_constant() {
-            return fault(function, value, format!("a block holds a '{}', which is no instruction", op.name()));
+            return fault(function, value, format!("a block holds '{}', which is no instruction", op.name()));
         }
         if previous.is_some() && function.op(previous).is_terminator() {
             return fault(function, previous, "a terminator must be the last instruction of its block");
@@ -100,20 +100,20 @@ fn check_uses(function: &Function, positions: &[u32]) -> Result<()> {
     for value in live() {
         let is_placed = positions[value.index()] != 0;
         if function[value].block().is_some() != is_placed {
-            return fault(function, value, format!("a '{}' is not in its block's list", function.op(value).name()));
+            return fault(function, value, format!("this '{}' is not in its block's list", function.op(value).name()));
         }
         for operand in function.operands(value) {
             counts[operand.index()] += 1;
             let op = function.op(operand);
             if is_placed && positions[operand.index()] == 0 && op != Op::Argument && !op.is_constant() {
                 let (user, used) = (function.op(value).name(), op.name());
-                return fault(function, value, format!("a '{user}' uses a '{used}' that is in no block"));
+                return fault(function, value, format!("an operand of this '{user}' is in no block: '{used}'"));
             }
         }
     }
     let Some(value) = live().find(|&value| function[value].uses() != counts[value.index()]) else { return Ok(()) };
     let (name, stored, actual) = (function.op(value).name(), function[value].uses(), counts[value.index()]);
-    fault(function, value, format!("a '{name}' counts {stored} uses, but has {actual}"))
+    fault(function, value, format!("this '{name}' counts {stored} uses, but has {actual}"))
 }
 
 fn check_repeated_edges(function: &Function) -> Result<()> {

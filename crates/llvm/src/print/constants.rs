@@ -1,6 +1,7 @@
 //! Operands and constants.
 
 use super::names::{Identifier, LocalName, LocalNames, Quoted};
+use super::obsolete::modernize;
 use super::{Printer, put};
 use crate::common::Callee;
 use lemmac_ir::{
@@ -134,7 +135,7 @@ impl Printer<'_> {
         let name = match self.bodies.get(owner.index()) {
             _ if owner == self.current => self.locals.block(block).clone(),
             Some(Some(body)) if self.module[owner].has_body() => {
-                let names = || LocalNames::of(&super::obsolete::modernize(body));
+                let names = || LocalNames::of(&modernize(body), &self.addressed_blocks);
                 self.other_locals.entry(owner).or_insert_with(names).block(block).clone()
             }
             Some(_) => LocalName::Missing,

@@ -122,7 +122,7 @@ impl Printer<'_> {
         let (signature, attributes) = (module.signature(id), &module[attributes]);
         match body {
             Some(body) => {
-                (self.current, self.locals) = (id, LocalNames::of(body));
+                (self.current, self.locals) = (id, LocalNames::of(body, &self.addressed_blocks));
                 self.text("define");
             }
             None => {

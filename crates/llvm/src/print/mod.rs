@@ -13,7 +13,7 @@ mod names;
 mod obsolete;
 mod types;
 
-use lemmac_ir::{Function, GlobalId, Module, Type};
+use lemmac_ir::{Block, Function, GlobalId, Module, Op, Type, Value};
 use names::{LocalNames, Numbering, Quoted};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -36,6 +36,8 @@ struct Printer<'a> {
     locals: LocalNames,
     /// The names in other functions, for their blocks' addresses.
     other_locals: FxHashMap<GlobalId, LocalNames>,
+    /// The blocks whose addresses another function takes.
+    addressed_blocks: FxHashSet<(GlobalId, Block)>,
     unnamed_globals: Numbering<GlobalId>,
     /// Intrinsics that have an opcode or a record, but are used by name all the same.
     named_intrinsics: FxHashSet<GlobalId>,
@@ -69,6 +71,11 @@ pub fn print_function(module: &Module, function: &Function) -> Vec<u8> {
     printer.out.into_bytes()
 }
 
+fn foreign_blocks(function: &Function) -> impl Iterator<Item = (GlobalId, Block)> {
+    let addresses = (0..function.value_count()).map(Value::new).filter(|&value| function.op(value) == Op::BlockAddress);
+    addresses.map(|value| function.block_address_of(value)).filter(|&(owner, _)| owner != function.id)
+}
+
 impl<'a> Printer<'a> {
     fn new(module: &'a Module, bodies: &'a [Option<Function>]) -> Self {
         Self {
@@ -78,6 +85,7 @@ impl<'a> Printer<'a> {
             current: GlobalId::NONE,
             locals: LocalNames::default(),
             other_locals: FxHashMap::default(),
+            addressed_blocks: bodies.iter().flatten().flat_map(foreign_blocks).collect(),
             unnamed_globals: Numbering::default(),
             named_intrinsics: FxHashSet::default(),
             declarations: BTreeMap::new(),

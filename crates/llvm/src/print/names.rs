@@ -1,7 +1,7 @@
 //! How names are spelled, and which name or number each local value and block gets.
 
 use crate::text::IS_NAME_BYTE;
-use lemmac_ir::{Block, Function, Type, Value};
+use lemmac_ir::{Block, Function, GlobalId, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter, Write};
@@ -121,7 +121,8 @@ impl<'a> Namer<'a> {
 }
 
 impl LocalNames {
-    pub fn of(function: &Function) -> Self {
+    /// Blocks in `addressed` get a name, because LLVM forgets a block's number when its function ends.
+    pub fn of(function: &Function, addressed: &FxHashSet<(GlobalId, Block)>) -> Self {
         let mut values = vec![LocalName::Missing; function.value_count()];
         let mut blocks = vec![LocalName::Missing; function.block_count()];
         let mut namer = Namer::default();
@@ -130,7 +131,8 @@ impl LocalNames {
             values[argument.index()] = namer.name(wanted(argument));
         }
         for block in function.blocks() {
-            blocks[block.index()] = namer.name(function.names.blocks.get(&block).map(|name| &**name));
+            let fallback = || addressed.contains(&(function.id, block)).then_some(&b"addressed"[..]);
+            blocks[block.index()] = namer.name(function.names.blocks.get(&block).map(|name| &**name).or_else(fallback));
             for value in function.instructions(block).filter(|&value| function.ty(value) != Type::VOID) {
                 values[value.index()] = namer.name(wanted(value));
             }

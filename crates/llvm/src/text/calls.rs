@@ -46,7 +46,7 @@ impl<'a> Parser<'a> {
         }
         let function_type = if stated == result { self.call_type(result, &operands[1..])? } else { stated };
         if name.token == Token::Global && global.is_none() {
-            global = self.declare_implicitly(&name, function_type, pointer);
+            global = self.declare_implicitly(name, function_type, pointer);
         }
 
         if let Callee::Opcode(op) = callee {
@@ -99,7 +99,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Only intrinsics need no declaration; for any other name this gives `NONE`.
-    fn declare_implicitly(&mut self, name: &Lexer<'a>, function_type: Type, pointer: Type) -> GlobalId {
+    fn declare_implicitly(&mut self, name: Lexer<'a>, function_type: Type, pointer: Type) -> GlobalId {
         if !name.name().bytes().starts_with(b"llvm.") {
             self.note_undefined("function", name);
             return GlobalId::NONE;

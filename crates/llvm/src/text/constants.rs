@@ -56,7 +56,7 @@ impl Parser<'_> {
             (Token::Global, _) if is_address => match self.globals.get(&self.lexer.name()) {
                 id if id.is_some() => self.function.global(ty, id, 0),
                 _ => {
-                    self.note_undefined("value", &self.lexer.clone());
+                    self.note_undefined("value", self.lexer);
                     self.function.poison(ty)
                 }
             },

@@ -25,7 +25,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Adds a global with the name at `name`.
-    pub(super) fn add_global(&mut self, name: &Lexer<'a>, kind: GlobalKind, value_type: Type) -> GlobalId {
+    pub(super) fn add_global(&mut self, name: Lexer<'a>, kind: GlobalKind, value_type: Type) -> GlobalId {
         let (id, key) = (GlobalId::new(self.module.globals.len()), name.name());
         let global = Global::new(key.bytes().into(), kind, value_type);
         self.module.globals.push(Global { offset: Some(name.start as u32), ..global });
@@ -41,13 +41,14 @@ impl<'a> Parser<'a> {
         if self.lexer.token != Token::Global {
             return self.entity(entity, |parser| parser.function_definition(entity));
         }
-        if self.globals.get(&self.lexer.name()).is_some() {
+        if let Some(other) = self.module.globals.get(self.globals.get(&self.lexer.name()).index()) {
+            self.seek(entity.name.max(other.offset.unwrap_or(0) as usize));
             return self.redefinition();
         }
         if self.lexer.name().bytes().contains(&0) {
             return Err(self.lexer.error("a global's name cannot hold a null byte"));
         }
-        self.add_global(&self.lexer.clone(), GlobalKind::Removed, Type::VOID);
+        self.add_global(self.lexer, GlobalKind::Removed, Type::VOID);
         Ok(())
     }
 
@@ -145,7 +146,7 @@ impl<'a> Parser<'a> {
             }
             b"section" => {
                 self.lexer.advance();
-                global.section = Some(self.lexer.string()?.into()).filter(|name: &Box<[u8]>| !name.is_empty());
+                global.section = Some(self.lexer.string()?).filter(|name| !name.is_empty()).map(Box::from);
             }
             b"align" => {
                 self.lexer.advance();

@@ -187,6 +187,9 @@ impl<'a> Lexer<'a> {
                 offset = self.input.len();
                 break;
             };
+            if memchr(b'/', &rest[..distance]).is_some() {
+                return self.skip_tokens(offset, depth, open, close);
+            }
             let line_start = memrchr2(b'\n', b'\r', &rest[..distance]).unwrap_or(0);
             offset += distance + 1;
             match rest[distance] {
@@ -198,6 +201,15 @@ impl<'a> Lexer<'a> {
         }
         self.end = offset;
         self.advance();
+    }
+
+    /// The slow way to leave `depth` brackets, for text that may have block comments.
+    fn skip_tokens(&mut self, offset: usize, mut depth: usize, open: u8, close: u8) {
+        *self = Self::new(self.input, offset);
+        while depth > 0 && self.token != Token::End {
+            depth = depth + usize::from(self.is(open)) - usize::from(self.is(close));
+            self.advance();
+        }
     }
 
     /// The token if it is a word, or else nothing.

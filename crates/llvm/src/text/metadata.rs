@@ -119,7 +119,7 @@ impl Parser<'_> {
         }
         let id = self.metadata.numbered.get(&self.lexer.name());
         if id.is_none() {
-            self.note_undefined("metadata", &self.lexer.clone());
+            self.note_undefined("metadata", self.lexer);
         }
         self.lexer.advance();
         Ok(id)

@@ -189,7 +189,7 @@ impl<'a> Parser<'a> {
 
     /// Notes that the name at `lexer` has no definition.
     #[cold]
-    fn note_undefined(&mut self, what: &str, lexer: &Lexer) {
+    fn note_undefined(&mut self, what: &str, lexer: Lexer) {
         self.undefined.get_or_insert_with(|| lexer.error(format!("use of undefined {what} '{}'", lexer.spelling())));
     }
 }

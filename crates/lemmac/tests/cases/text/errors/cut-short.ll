@@ -1,0 +1,4 @@
+; error: opt
+define void @f() #0 {
+  call void @later()
+  ret

@@ -1,0 +1,2 @@
+; error: opt
+@g = global float 0.1

@@ -1,0 +1,9 @@
+; error: opt
+define i32 @f(i32 %x, i1 %c, ptr %p) {
+entry:
+  br label %a
+a:
+  br label %a
+a:
+  ret i32 0
+}

@@ -1,0 +1,2 @@
+; error: opt
+int main(void) { return 0; }

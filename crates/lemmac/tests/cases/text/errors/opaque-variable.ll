@@ -1,0 +1,3 @@
+; error: opt
+%t = type opaque
+@g = global { %t } zeroinitializer

@@ -1,0 +1,2 @@
+; error: opt
+%t = type { i32, [1 x %t] }

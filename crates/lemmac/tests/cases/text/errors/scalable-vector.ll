@@ -1,0 +1,2 @@
+; error: opt
+declare <vscale x 4 x i32> @f()

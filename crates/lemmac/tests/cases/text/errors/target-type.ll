@@ -1,0 +1,2 @@
+; error: opt
+declare target("spirv.Event") @f()

@@ -1,0 +1,2 @@
+; error: opt
+@g = global i8388608 0

@@ -1,0 +1,2 @@
+; error: opt
+@g = external global %missing
