@@ -4,7 +4,9 @@
 //! [`Duplicator::demote`] sends such values through stack slots in one scan; the copies then need no repair, and one
 //! run of the promoter restores SSA form.
 
+use crate::graph::Graph;
 use crate::queries::{add_stack_slot, all_values, is_duplicable, size_of};
+use crate::sroa::Promoter;
 use lemmac_ir::{Block, Edge, Function, Inst, MdKind, Module, Op, Type, Value, fold};
 use smallvec::SmallVec;
 
@@ -17,6 +19,8 @@ pub struct Duplicator {
     is_chosen: Vec<bool>,
     /// By value: its stack slot while demoting, and its copy while copying.
     counterparts: Vec<Value>,
+    made_slots: bool,
+    promoter: Promoter,
 }
 
 /// The size of a copy of the block without its terminator, if there can be one.
@@ -40,14 +44,13 @@ pub fn drop_scopes(function: &mut Function, copy: Value) {
 }
 
 impl Duplicator {
-    /// Leaves the values of these blocks used only at home and along their own edges. Returns whether it made a slot.
-    pub fn demote(&mut self, module: &Module, function: &mut Function, blocks: impl Iterator<Item = Block>) -> bool {
+    /// Leaves the values of these blocks used only at home and along their own edges.
+    pub fn demote(&mut self, module: &Module, function: &mut Function, blocks: impl Iterator<Item = Block>) {
         self.is_chosen.clear();
         self.is_chosen.resize(function.block_count(), false);
         blocks.for_each(|block| self.is_chosen[block.index()] = true);
         self.counterparts.clear();
         self.counterparts.resize(function.value_count(), Value::NONE);
-        let mut made_slot = false;
         for user in all_values(function) {
             let block = function[user].block();
             if block.is_none() {
@@ -70,13 +73,21 @@ impl Duplicator {
                 if slot.is_none() {
                     *slot = add_stack_slot(module, function, ty, 1);
                     function.before(function.last(home)).store(value, *slot, 1);
-                    made_slot = true;
+                    self.made_slots = true;
                 }
                 let load = function.before(anchor).load(ty, *slot, 1);
                 function.set_operand(user, index, load);
             }
         }
-        made_slot
+    }
+
+    /// Restores SSA form once all copies are made.
+    pub fn finish(&mut self, function: &mut Function, graph: &mut Graph) {
+        graph.invalidate();
+        graph.dominators(function);
+        if std::mem::take(&mut self.made_slots) {
+            self.promoter.run(function, graph);
+        }
     }
 
     /// Copies a demoted block for some of its incoming edges, given by their sources, and folds constants on the way.
@@ -88,7 +99,7 @@ impl Duplicator {
         block: Block,
         sources: &[Edge],
         taken: Option<usize>,
-    ) {
+    ) -> Block {
         self.counterparts.resize(function.value_count(), Value::NONE);
         let copy = function.add_block();
         let (mut value, terminator) = (function.first(block), function.last(block));
@@ -137,6 +148,7 @@ impl Duplicator {
             function.remove_if_unused(twin);
             twin = function.previous(twin);
         }
+        copy
     }
 
     fn translate(&self, function: &Function, block: Block, value: Value) -> Value {

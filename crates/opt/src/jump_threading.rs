@@ -7,7 +7,6 @@ use crate::duplicate::{Duplicator, cost_of_copy};
 use crate::graph::Graph;
 use crate::interval::Interval;
 use crate::queries::successor_for;
-use crate::sroa::Promoter;
 use lemmac_ir::{Block, Dominators, Edge, Function, Linkage, Module, Op, Type, Value, evaluate_word};
 use smallvec::SmallVec;
 
@@ -35,7 +34,6 @@ impl Threader {
     pub fn run(
         &mut self,
         duplicator: &mut Duplicator,
-        promoter: &mut Promoter,
         module: &Module,
         function: &mut Function,
         graph: &mut Graph,
@@ -53,7 +51,7 @@ impl Threader {
         if self.threads.is_empty() {
             return false;
         }
-        let made_slots = duplicator.demote(module, function, self.threads.iter().map(|thread| thread.block));
+        duplicator.demote(module, function, self.threads.iter().map(|thread| thread.block));
         for group in self
             .threads
             .chunk_by(|left, right| left.block == right.block && left.taken == right.taken && left.taken.is_some())
@@ -61,11 +59,7 @@ impl Threader {
             let sources: SmallVec<[Edge; 4]> = group.iter().map(|thread| thread.source).collect();
             duplicator.copy(module, function, group[0].block, &sources, group[0].taken);
         }
-        graph.invalidate();
-        graph.dominators(function);
-        if made_slots {
-            promoter.run(function, graph);
-        }
+        duplicator.finish(function, graph);
         true
     }
 

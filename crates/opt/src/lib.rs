@@ -12,11 +12,13 @@ mod inline;
 mod interprocedural;
 mod interval;
 mod jump_threading;
+mod loops;
 mod pipeline;
 mod program;
 mod queries;
 mod simplify_cfg;
 mod sroa;
+mod tail_calls;
 mod worker;
 
 pub use pipeline::{Pipeline, optimize, pass_names};

@@ -4,7 +4,7 @@
 //! and those after an inliner on callees before callers. A pass on the whole program ends such a run.
 
 use crate::inline::Policy;
-use crate::interprocedural::{bottom_up, liveness};
+use crate::interprocedural::{bottom_up, constant_globals, effects, liveness, switch_tables};
 use crate::program::Program;
 use lemmac_ir::{Attr, Bodies, Error, GlobalId, Level, Module, Observer, Result};
 
@@ -16,6 +16,10 @@ pub(crate) enum FunctionPass {
     JumpThreading,
     Combine { edits_blocks: bool },
     DeadCode,
+    Rotate,
+    Unroll,
+    Hoist,
+    TailCalls,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +59,13 @@ const PASSES: &[(&str, Pass)] = {
         ("gvn", Pass::Function(Combine { edits_blocks: true })),
         ("dce", Pass::Function(DeadCode)),
         ("adce", Pass::Function(DeadCode)),
+        ("loop-rotate", Pass::Function(Rotate)),
+        ("loop-unroll-full", Pass::Function(Unroll)),
+        ("licm", Pass::Function(Hoist)),
+        ("tailcallelim", Pass::Function(TailCalls)),
+        ("globalopt", Pass::Program(constant_globals::mark)),
+        ("function-attrs", Pass::Program(effects::infer)),
+        ("switch-to-lookup", Pass::Program(switch_tables::build)),
         ("inline", Pass::Inline(Policy::BySize)),
         ("always-inline", Pass::Inline(Policy::AlwaysInlineOnly)),
         ("elim-avail-extern", Pass::Program(liveness::drop_available_definitions)),
@@ -66,16 +77,27 @@ const PASSES: &[(&str, Pass)] = {
 const ORDER: &[(Level, &str)] = &[
     (Level::O1, "sroa"),
     (Level::O1, "simplifycfg<no-speculate-blocks>"),
+    (Level::O2, "globalopt"),
     (Level::O1, "inline"),
     (Level::O1, "sroa"),
     (Level::O1, "gvn"),
     (Level::O1, "simplifycfg<no-speculate-blocks>"),
     (Level::O2, "jump-threading"),
     (Level::O1, "simplifycfg"),
-    (Level::O1, "gvn"),
     (Level::O1, "dce"),
     (Level::O1, "elim-avail-extern"),
-    (Level::O1, GLOBAL_DCE),
+    (Level::O1, "globaldce"),
+    (Level::O2, "function-attrs"),
+    (Level::O2, "switch-to-lookup"),
+    (Level::O1, "loop-rotate"),
+    (Level::O1, "simplifycfg"),
+    (Level::O2, "loop-unroll-full"),
+    (Level::O2, "sroa"),
+    (Level::O1, "licm"),
+    (Level::O1, "gvn"),
+    (Level::O1, "simplifycfg"),
+    (Level::O1, "dce"),
+    (Level::O2, "tailcallelim"),
 ];
 
 /// LLVM's adaptors, which say where a pass runs. Here the pass itself says so.

@@ -6,14 +6,17 @@ use crate::duplicate::Duplicator;
 use crate::graph::Graph;
 use crate::inline::{Callees, Inliner};
 use crate::jump_threading::Threader;
+use crate::loops::{self, Hoister};
 use crate::pipeline::{FunctionPass, Pass, Row};
 use crate::simplify_cfg::SimplifyCfg;
 use crate::sroa::{self, Promoter, Splitter};
+use crate::tail_calls;
 use lemmac_ir::{Attr, Function, Module, Observer, Result, Value};
 
 #[derive(Default)]
 pub struct Worker {
     graph: Graph,
+    hoister: Hoister,
     combiner: Combiner,
     promoter: Promoter,
     splitter: Splitter,
@@ -81,7 +84,7 @@ impl Worker {
             FunctionPass::SimplifyCfg { makes_selects } => {
                 self.simplify_cfg.run(module, function, graph, makes_selects)
             }
-            FunctionPass::JumpThreading => self.threader.run(duplicator, promoter, module, function, graph),
+            FunctionPass::JumpThreading => self.threader.run(duplicator, module, function, graph),
             FunctionPass::Combine { edits_blocks } => {
                 if !edits_blocks {
                     self.combiner.run_keeping_blocks(module, function);
@@ -90,6 +93,10 @@ impl Worker {
                 }
                 true
             }
+            FunctionPass::Rotate => loops::rotate(duplicator, module, function, graph),
+            FunctionPass::Unroll => loops::unroll(duplicator, module, function, graph),
+            FunctionPass::Hoist => self.hoister.run(promoter, module, function, graph),
+            FunctionPass::TailCalls => tail_calls::mark(module, function, graph),
             FunctionPass::DeadCode => self.dead_code.run(module, function),
         }
     }

@@ -1,4 +1,7 @@
 //! The passes that see the whole program.
 
 pub mod bottom_up;
+pub mod constant_globals;
+pub mod effects;
 pub mod liveness;
+pub mod switch_tables;
