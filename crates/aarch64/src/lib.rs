@@ -2,8 +2,90 @@
 //!
 //! This crate is internal to lemmac and has no stable interface.
 
+mod abi;
+mod emit;
+mod encoding;
+mod frame;
 mod legality;
+mod registers;
+pub mod rows;
+mod select;
+mod text;
+
+use lemmac_codegen::machine::{Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
+use lemmac_codegen::output::{CompiledFunction, ObjectFormat};
+use lemmac_codegen::{Allocated, Selector, Target, TargetRules};
+use lemmac_ir::{Result, Type, Value};
+use object::elf;
+
+pub const DATA_LAYOUT: &str =
+    "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32";
+
+pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
+    machine: elf::EM_AARCH64,
+    code_align: 4,
+    absolute: [elf::R_AARCH64_ABS64, elf::R_AARCH64_ABS32],
+    relative: [elf::R_AARCH64_PREL64, elf::R_AARCH64_PREL32],
+    stack_pointer: 31,
+    return_address: 30,
+};
+
+static RULES: TargetRules = TargetRules {
+    vetoes: include!(concat!(env!("OUT_DIR"), "/vetoes.rs")),
+    lowering: include!(concat!(env!("OUT_DIR"), "/lowering.rs")),
+    lowering_and_combines: include!(concat!(env!("OUT_DIR"), "/lowering_and_combines.rs")),
+    selection: include!(concat!(env!("OUT_DIR"), "/selection.rs")),
+    conditions: include!(concat!(env!("OUT_DIR"), "/conditions.rs")),
+};
 
 /// Armv8.0 on Linux.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AArch64;
+
+impl Target for AArch64 {
+    type Frame = frame::FrameNeeds;
+
+    const REGISTERS: &'static RegisterInfo = &registers::INFO;
+    const FRAME_BASE: Reg = registers::SP;
+    const FRAME_ADDRESS: Opcode = rows::ADD_IMM_X;
+    const ZERO_EXTEND: Opcode = rows::MOV_W;
+    const STACK_ALIGN: u64 = 16;
+
+    #[inline]
+    fn rows() -> &'static [Row] {
+        &rows::ROWS
+    }
+
+    fn rules(&self) -> &TargetRules {
+        &RULES
+    }
+
+    #[inline]
+    fn class_of(ty: Type) -> RegClass {
+        match ty.total_width() {
+            _ if ty.is_scalar_int() => registers::GENERAL,
+            ..=64 => registers::NARROW_VECTOR,
+            _ => registers::WIDE_VECTOR,
+        }
+    }
+
+    fn invert_condition(code: i64) -> i64 {
+        code ^ 1
+    }
+
+    fn select_entry(selector: &mut Selector<Self>) -> Result<()> {
+        select::entry(selector)
+    }
+
+    fn select_special(selector: &mut Selector<Self>, value: Value) -> Result<()> {
+        select::special(selector, value)
+    }
+
+    fn select_constant(selector: &mut Selector<Self>, constant: Value, result: VReg) -> Result<()> {
+        select::constant(selector, constant, result)
+    }
+
+    fn emit(function: &Allocated<Self>) -> Result<CompiledFunction> {
+        emit::function(function)
+    }
+}

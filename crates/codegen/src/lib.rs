@@ -2,14 +2,21 @@
 //!
 //! This crate is internal to lemmac and has no stable interface.
 
+pub mod dag;
 pub mod frequencies;
 mod legality;
 pub mod legalize;
 pub mod machine;
 pub mod output;
+mod pipeline;
 pub mod prepare;
 pub mod regalloc;
+mod select;
+mod target;
 
 pub use legality::Legality;
 pub use legalize::{OriginalTypes, TypeLegalizer, legal_parts};
+pub use pipeline::{Options, Worker, pass_names};
 pub use prepare::{Prepared, Preparer};
+pub use select::{MAX_SYMBOL_OFFSET, Selector};
+pub use target::{Allocated, Target, TargetRules};

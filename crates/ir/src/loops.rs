@@ -34,10 +34,15 @@ impl std::ops::Index<LoopId> for Loops {
 }
 
 impl Loops {
-    pub fn compute(&mut self, function: &Function, dominators: &Dominators) {
+    /// Afterwards it knows of no loop.
+    pub fn clear(&mut self) {
         self.loops.clear();
         self.outermost.clear();
         self.innermost.clear();
+    }
+
+    pub fn compute(&mut self, function: &Function, dominators: &Dominators) {
+        self.clear();
         self.innermost.resize(function.block_count(), LoopId::NONE);
         let sources = |block| {
             function.predecessors(block).iter().map(|edge| edge.block).filter(|&from| dominators.is_reachable(from))

@@ -2,7 +2,6 @@
 //! respelled the way that `clap` expects.
 
 use crate::failure::Failure;
-use crate::pending::lemmac_codegen;
 use crate::target;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use lemmac_ir::Level;

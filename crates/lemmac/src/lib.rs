@@ -5,7 +5,6 @@
 mod arguments;
 mod failure;
 mod files;
-mod pending;
 mod stages;
 mod target;
 mod watcher;

@@ -3,7 +3,6 @@
 use crate::arguments::{FileType, Job, Product};
 use crate::failure::{Failure, report};
 use crate::files::{Input, is_standard_stream, write_output};
-use crate::pending::{lemmac_aarch64, lemmac_codegen};
 use crate::target;
 use crate::watcher::Watcher;
 use lemmac_aarch64::{AArch64, OBJECT_FORMAT};

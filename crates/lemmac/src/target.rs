@@ -1,7 +1,6 @@
 //! Whether lemmac can generate code for the target that the input and the command line ask for.
 
 use crate::files::Input;
-use crate::pending::lemmac_aarch64;
 use lemmac_ir::{Error, Module, Result};
 
 /// The starts of the names that LLVM has for AArch64 processors.

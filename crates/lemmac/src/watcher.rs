@@ -84,7 +84,9 @@ impl Observer for Watcher<'_> {
         if !self.options.verify_each {
             return Ok(());
         }
-        lemmac_ir::verify_function(module, function)
+        // In the selection DAG, pointers are integers and calls no longer fit their signatures.
+        let is_dag = lemmac_codegen::pass_names().any(|name| name == pass);
+        (if is_dag { lemmac_ir::verify_structure(function) } else { lemmac_ir::verify_function(module, function) })
             .map_err(|error| Error::at(error.offset, format!("a bug in lemmac left invalid IR after {pass}: {error}")))
     }
 

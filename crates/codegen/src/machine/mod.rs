@@ -1,13 +1,16 @@
 //! Machine code before it is encoded: in SSA form over virtual registers, and then with a register for each operand.
 
 mod edges;
+mod listing;
 pub mod passes;
 mod registers;
+mod rows;
 #[cfg(test)]
 pub(crate) mod testing;
 
 pub use edges::*;
 pub use registers::*;
+pub use rows::*;
 
 use lemmac_ir::{Block, Loc, define_id};
 use smallvec::SmallVec;

@@ -92,7 +92,7 @@ fn replace_switch(module: &mut Module, function: &mut Function, block: Block, pl
     let last = function.int(function.ty(tested), plan.entries.len() as u64 - 1);
     let mut builder = function.before(switch);
     let rank = builder.binary_with(Op::Add, tested, plan.first.wrapping_neg());
-    
+
     let is_beyond = builder.icmp(IntPredicate::Ugt, rank, last);
     let mut results = Vec::new();
     for phi in function.phis(plan.join).collect::<Vec<_>>() {

@@ -1,0 +1,232 @@
+//! Encodes a function whose registers are assigned and whose blocks are in order.
+//!
+//! Conditional branches start out short. If one cannot reach, the function is encoded again with that one turned into
+//! a short branch around a long one.
+
+mod assembler;
+mod atomics;
+mod symbols;
+#[cfg(test)]
+mod tests;
+
+pub use assembler::Assembler;
+
+use crate::AArch64;
+use crate::frame::Frame;
+use crate::registers::{SCRATCH, SP, ZERO};
+use crate::rows::{self, ROWS};
+use lemmac_codegen::machine::{Immediate, MBlock, MInst, Opcode, Reg, Role, Traits};
+use lemmac_codegen::output::{CompiledFunction, Symbol, Text};
+use lemmac_codegen::{Allocated, Target};
+use lemmac_ir::{Error, Result, Value};
+use rustc_hash::FxHashMap;
+
+/// After this many rounds every conditional branch becomes long, which bounds the time.
+const MAX_RELAXATIONS: usize = 4;
+
+/// By register class.
+const COPIES: [Opcode; 3] = [rows::MOV_X, rows::FMOV_D, rows::MOV_Q];
+const SPILLS: [Opcode; 3] = [rows::STR_X, rows::STR_D, rows::STR_Q];
+const RELOADS: [Opcode; 3] = [rows::LDR_X, rows::LDR_D, rows::LDR_Q];
+
+struct Emitter<'a> {
+    input: &'a Allocated<'a, AArch64>,
+    frame: &'a Frame,
+    assembler: Assembler,
+    /// Where each constant is in the read-only data.
+    literals: FxHashMap<Value, i64>,
+    /// The offset of each short conditional branch, in order, with its block.
+    short_branches: Vec<(u32, MBlock)>,
+    /// By block, or empty if all are short.
+    needs_long_branch: &'a [bool],
+}
+
+pub fn function(input: &Allocated<AArch64>) -> Result<CompiledFunction> {
+    let (frame, machine) = (Frame::lay_out(input)?, input.machine);
+    let mut needs_long_branch = Vec::new();
+    for round in 0..=MAX_RELAXATIONS {
+        let assembler = Assembler::new(machine.blocks.len(), machine.insts.len() + 8, input.wants_listing);
+        let mut emitter = Emitter {
+            input,
+            frame: &frame,
+            assembler,
+            literals: FxHashMap::default(),
+            short_branches: Vec::new(),
+            needs_long_branch: &needs_long_branch,
+        };
+        emitter.blocks();
+        let Emitter { mut assembler, short_branches, .. } = emitter;
+        let too_far = assembler.resolve_branches();
+        if too_far.is_empty() {
+            return Ok(CompiledFunction { id: input.function.id, ..assembler.output });
+        }
+        needs_long_branch.resize(machine.blocks.len(), false);
+        for (offset, block) in short_branches {
+            needs_long_branch[block.index()] |= too_far.binary_search(&offset).is_ok();
+        }
+        if round + 1 == MAX_RELAXATIONS {
+            needs_long_branch.fill(true);
+        }
+    }
+    let global = &input.module[input.function.id];
+    Err(Error::at(
+        global.offset,
+        format!("function '{}' is larger than a branch can span (128 MiB)", global.display_name()),
+    ))
+}
+
+fn inverted(opcode: Opcode, mut immediates: [i64; 3]) -> (Opcode, [i64; 3]) {
+    const OPPOSITES: [[Opcode; 2]; 3] =
+        [[rows::CBZ_W, rows::CBNZ_W], [rows::CBZ_X, rows::CBNZ_X], [rows::TBZ, rows::TBNZ]];
+    if let Some(pair) = OPPOSITES.iter().find(|pair| pair.contains(&opcode)) {
+        return (pair[usize::from(pair[0] == opcode)], immediates);
+    }
+    immediates[0] = AArch64::invert_condition(immediates[0]);
+    (opcode, immediates)
+}
+
+impl Emitter<'_> {
+    fn blocks(&mut self) {
+        let (machine, order) = (self.input.machine, self.input.order);
+        self.frame.prologue(&mut self.assembler);
+        for (position, &block) in order.iter().enumerate() {
+            self.assembler.bind(block.0);
+            let (label, id) = (machine[block].label, self.input.function.id);
+            if label.is_some() {
+                self.assembler.output.labels.push((label, self.assembler.offset()));
+                self.assembler.write_text(|| [Text::Symbol(Symbol::Block(id, label)), Text::Plain(":\n".into())]);
+            }
+            let (terminator, body) = machine.insts_of(block).split_last().expect("a block has a terminator");
+            body.iter().for_each(|inst| self.instruction(inst));
+            self.terminator(block, terminator, order.get(position + 1).copied().unwrap_or_default());
+        }
+        if self.assembler.offset() == 0 {
+            self.assembler.put(rows::BRK, &[], [1, 0, 0]);
+        }
+    }
+
+    #[inline]
+    fn registers(&self, inst: &MInst) -> [Reg; 4] {
+        let mut registers = [ZERO; 4];
+        registers.iter_mut().zip(self.input.machine.operands_of(inst)).for_each(|(reg, operand)| *reg = operand.reg);
+        registers
+    }
+
+    fn jump(&mut self, target: MBlock, next: MBlock) {
+        if target != next {
+            self.assembler.jump(target.0);
+        }
+    }
+
+    fn terminator(&mut self, block: MBlock, inst: &MInst, next: MBlock) {
+        let (successors, register) = (&self.input.machine[block].successors, self.registers(inst)[0]);
+        match inst.opcode {
+            Opcode::JUMP => self.jump(successors[0], next),
+            rows::UNREACHABLE => {}
+            rows::DISPATCH => {
+                let table = self.assembler.new_label();
+                self.assembler.put_branch(rows::ADR, SCRATCH, [0; 3], table);
+                self.assembler.put(rows::ADD_LSL_X, &[SCRATCH, SCRATCH, register], [2, 0, 0]);
+                self.assembler.put(rows::BR, &[SCRATCH], [0; 3]);
+                self.assembler.bind(table);
+                for &position in &self.input.function.jump_tables[inst.immediates[0] as usize] {
+                    self.assembler.jump(successors[position as usize].0);
+                }
+            }
+            _ if inst.traits.any(Traits::CONDITIONAL) => self.conditional_branch(block, inst, next),
+            _ if inst.traits.any(Traits::RETURN) => {
+                self.frame.epilogue(&mut self.assembler);
+                self.instruction(inst);
+                if next.is_some() {
+                    self.frame.describe(&mut self.assembler);
+                }
+            }
+            _ => self.instruction(inst),
+        }
+    }
+
+    fn conditional_branch(&mut self, block: MBlock, inst: &MInst, next: MBlock) {
+        let (machine, register) = (self.input.machine, self.registers(inst)[0]);
+        let (mut taken, mut other) = (machine[block].successors[0], machine[block].successors[1]);
+        let (mut opcode, mut immediates) = (inst.opcode, inst.immediates);
+        if taken == next || other != next && machine[other].frequency > machine[taken].frequency {
+            (taken, other, (opcode, immediates)) = (other, taken, inverted(opcode, immediates));
+        }
+        if taken == other {
+            return self.jump(other, next);
+        }
+        if self.needs_long_branch.get(block.index()) == Some(&true) {
+            let (skip, (opcode, immediates)) = (self.assembler.new_label(), inverted(opcode, immediates));
+            self.assembler.put_branch(opcode, register, immediates, skip);
+            self.assembler.jump(taken.0);
+            self.assembler.bind(skip);
+        } else {
+            self.short_branches.push((self.assembler.offset(), block));
+            self.assembler.put_branch(opcode, register, immediates, taken.0);
+        }
+        self.jump(other, next);
+    }
+
+    #[inline]
+    fn instruction(&mut self, inst: &MInst) {
+        let (registers, [first, second, _]) = (self.registers(inst), inst.immediates);
+        match inst.opcode {
+            Opcode::ENTRY | rows::BARRIER => {}
+            Opcode::COPY if registers[0] == registers[1] => {}
+            Opcode::COPY => self.assembler.put(COPIES[second as usize], &registers, [0; 3]),
+            Opcode::SPILL => self.frame_access(SPILLS[second as usize], registers, [0, 0, first]),
+            Opcode::RELOAD => self.frame_access(RELOADS[second as usize], registers, [0, 0, first]),
+            rows::CONSTANT_W | rows::CONSTANT_X => self.assembler.constant(registers[0], first as u64),
+            rows::UPDATE => atomics::update(&mut self.assembler, registers, inst.immediates),
+            rows::EXCHANGE => atomics::exchange(&mut self.assembler, registers, inst.immediates),
+            rows::ALLOCATE => self.allocate(registers[0], registers[1], first),
+            rows::CHOOSE_Q => {
+                let done = self.assembler.new_label();
+                self.assembler.put_branch(rows::B_IF, ZERO, inst.immediates, done);
+                self.assembler.put(rows::MOV_Q, &[registers[0], registers[2]], [0; 3]);
+                self.assembler.bind(done);
+            }
+            rows::BLR => {
+                let target = self.input.machine.operands_of(inst).iter().find(|operand| operand.role == Role::Use);
+                self.assembler.put(rows::BLR, &[target.expect("an indirect call has a target").reg], [0; 3]);
+            }
+            opcode => match &ROWS[opcode.row()] {
+                row if row.immediates.first() == Some(&Immediate::Symbol) => {
+                    self.symbolic(opcode, registers, Value(first as u32))
+                }
+                row if inst.traits.any(Traits::USES_FRAME) && row.registers.last().is_some_and(|kind| kind.is_base) => {
+                    self.frame_access(opcode, registers, inst.immediates);
+                }
+                _ => self.assembler.put(opcode, &registers, inst.immediates),
+            },
+        }
+    }
+
+    /// An instruction whose last register stands for the frame object in immediate 2.
+    fn frame_access(&mut self, opcode: Opcode, mut registers: [Reg; 4], [offset, _, object]: [i64; 3]) {
+        let (base, start) = self.frame.locate(object);
+        match opcode {
+            rows::ADD_IMM_X | rows::ADD_IMM_W => return self.assembler.add_offset(registers[0], base, start + offset),
+            rows::SUB_IMM_X | rows::SUB_IMM_W => return self.assembler.add_offset(registers[0], base, start - offset),
+            _ => {}
+        }
+        let (position, offset) = (ROWS[opcode.row()].registers.len() - 1, start + offset);
+        registers[position] = base;
+        if self.assembler.try_put(opcode, &registers, [offset, 0, 0]) {
+            return;
+        }
+        let near = if ROWS[opcode.row()].fits(&[offset & 0xfff, 0, 0]) { offset & 0xfff } else { 0 };
+        self.assembler.add_offset(SCRATCH, base, offset - near);
+        registers[position] = SCRATCH;
+        self.assembler.put(opcode, &registers, [near, 0, 0]);
+    }
+
+    /// The room starts where the outgoing arguments end, and they move down with the stack pointer.
+    fn allocate(&mut self, result: Reg, size: Reg, align: i64) {
+        let outgoing_size = self.frame.outgoing_size;
+        self.assembler.put(rows::SUB_STACK, &[result, SP, size], [0; 3]);
+        self.assembler.add_offset(result, result, outgoing_size);
+        self.assembler.put(rows::AND_IMM_X, &[result, result], [-align, 0, 0]);
+        self.assembler.add_offset(SP, result, -outgoing_size);
+    }
+}

@@ -1,0 +1,200 @@
+//! The stack frame, and the code that sets it up and takes it down.
+//!
+//! From the stack pointer upwards come the outgoing arguments, the frame record, the saved registers, small objects,
+//! large objects and the incoming arguments. With the record below the objects, one pre-indexed store makes a whole
+//! small frame, and objects are at positive offsets from x29 when the stack pointer moves.
+
+use crate::emit::Assembler;
+use crate::registers::{FP, LR, SP, ZERO, dwarf_number, is_vector, v};
+use crate::{AArch64, rows};
+use lemmac_codegen::Allocated;
+use lemmac_codegen::machine::{FrameObjectId, Reg, VReg};
+use lemmac_codegen::output::Unwind;
+use lemmac_ir::{Error, Result, round_up};
+use smallvec::SmallVec;
+use std::cell::OnceCell;
+
+/// These stand in for frame objects.
+pub const INCOMING: i64 = -1;
+pub const OUTGOING: i64 = -2;
+
+/// The furthest that a pair of registers reaches from its base.
+const PAIR_REACH: i64 = 504;
+const MAX_SIZE: u64 = 1 << 40;
+const PAGE_SIZE: u64 = 4096;
+
+/// What selection found out.
+#[derive(Default, Debug)]
+pub struct FrameNeeds {
+    pub outgoing_size: u64,
+    pub makes_calls: bool,
+    pub has_dynamic_size: bool,
+    pub needs_record: bool,
+    pub calls_returns_twice: OnceCell<bool>,
+    /// Where a variadic function saves its argument registers, or `NONE`.
+    pub variadic_area: FrameObjectId,
+    /// Holds the caller's x8, or is `NONE`.
+    pub result_address: VReg,
+}
+
+pub struct Frame {
+    /// Offsets from the stack pointer after the prologue.
+    objects: SmallVec<[i64; 32]>,
+    pub outgoing_size: i64,
+    size: i64,
+    saved_pairs: SmallVec<[[Reg; 2]; 10]>,
+    sets_frame_pointer: bool,
+    has_dynamic_size: bool,
+}
+
+impl Frame {
+    pub fn lay_out(function: &Allocated<AArch64>) -> Result<Self> {
+        let (needs, machine, id) = (function.frame, function.machine, function.function.id);
+        let attributes = &function.module.attributes(id).function;
+        let sets_frame_pointer = needs.has_dynamic_size
+            || needs.needs_record
+            || attributes
+                .string("frame-pointer")
+                .is_some_and(|kind| kind == b"all" || needs.makes_calls && kind.starts_with(b"non-leaf"));
+        let mut saved_pairs = SmallVec::new();
+        if needs.makes_calls || sets_frame_pointer {
+            saved_pairs.push([FP, LR]);
+        }
+        for bank in machine.used_callee_saved.chunk_by(|left, right| is_vector(*left) == is_vector(*right)) {
+            let filler = if is_vector(bank[0]) { v(31) } else { ZERO };
+            saved_pairs.extend(bank.chunks(2).map(|pair| [pair[0], pair.get(1).copied().unwrap_or(filler)]));
+        }
+        let outgoing_size = round_up(needs.outgoing_size, 16);
+        let mut size = outgoing_size.saturating_add(16 * saved_pairs.len() as u64);
+        let mut objects = SmallVec::from_elem(0, machine.frame_objects.len());
+        for sizes in [0..=16, 17..=256, 257..=u64::MAX] {
+            for (object, offset) in
+                machine.frame_objects.iter().zip(&mut objects).filter(|(object, _)| sizes.contains(&object.size))
+            {
+                size = round_up(size, object.align);
+                *offset = size as i64;
+                size = size.saturating_add(object.size.max(1));
+            }
+        }
+        let global = &function.module[id];
+        let refuse = |cause| Err(Error::at(global.offset, format!("in function '{}': {cause}", global.display_name())));
+        if size > MAX_SIZE {
+            return refuse("the stack frame is larger than 2^40 bytes");
+        } else if (size > PAGE_SIZE || needs.has_dynamic_size) && attributes.string("probe-stack").is_some() {
+            return refuse("the attribute 'probe-stack' is not supported on a large or growing frame");
+        }
+        let (outgoing_size, size) = (outgoing_size as i64, round_up(size, 16) as i64);
+        Ok(Self {
+            objects,
+            outgoing_size,
+            size,
+            saved_pairs,
+            sets_frame_pointer,
+            has_dynamic_size: needs.has_dynamic_size,
+        })
+    }
+
+    /// A register and an offset from it.
+    #[inline]
+    pub fn locate(&self, object: i64) -> (Reg, i64) {
+        let offset = match object {
+            OUTGOING => return (SP, 0),
+            INCOMING => self.size,
+            _ => self.objects[object as usize],
+        };
+        if self.has_dynamic_size { (FP, offset - self.outgoing_size) } else { (SP, offset) }
+    }
+
+    /// How much of the outgoing area is made only after the registers are saved.
+    fn late_size(&self) -> i64 {
+        let is_out_of_reach = self.outgoing_size + 16 * self.saved_pairs.len() as i64 > PAIR_REACH;
+        if self.has_dynamic_size || is_out_of_reach { self.outgoing_size } else { 0 }
+    }
+
+    /// Whether the first pair's store and load also move the stack pointer.
+    fn pushes(&self) -> bool {
+        !self.saved_pairs.is_empty()
+            && self.late_size() == self.outgoing_size
+            && self.size - self.outgoing_size <= PAIR_REACH
+    }
+
+    /// Each pair with its offset from the stack pointer at the time that it is saved.
+    fn pairs(&self) -> impl DoubleEndedIterator<Item = ([Reg; 2], i64)> {
+        let first = self.outgoing_size - self.late_size();
+        self.saved_pairs.iter().enumerate().map(move |(index, &pair)| (pair, first + 16 * index as i64))
+    }
+
+    fn saved(&self) -> impl Iterator<Item = (u16, i64)> {
+        let slots = self.saved_pairs.iter().flatten().enumerate().filter(|(_, reg)| ![ZERO, v(31)].contains(reg));
+        slots.map(|(index, &reg)| (dwarf_number(reg), self.outgoing_size + 8 * index as i64 - self.size))
+    }
+
+    fn describe_address(&self, assembler: &mut Assembler, base: Reg, distance: i64) {
+        assembler.unwind(Unwind::FrameAddress { register: dwarf_number(base), offset: distance as u64 });
+    }
+
+    /// Tells the unwinder of the whole frame.
+    pub fn describe(&self, assembler: &mut Assembler) {
+        if self.has_dynamic_size {
+            self.describe_address(assembler, FP, self.size - self.outgoing_size);
+        } else if self.size > 0 {
+            self.describe_address(assembler, SP, self.size);
+        }
+        self.saved().for_each(|(register, offset)| assembler.unwind(Unwind::Saved { register, offset }));
+    }
+
+    pub fn prologue(&self, assembler: &mut Assembler) {
+        let early_size = self.size - self.late_size();
+        if !self.pushes() {
+            assembler.add_offset(SP, SP, -early_size);
+            if !self.saved_pairs.is_empty() {
+                self.describe_address(assembler, SP, early_size);
+            }
+        }
+        for (pair, offset) in self.pairs() {
+            if offset == 0 && self.pushes() {
+                assembler.put(if is_vector(pair[0]) { rows::PUSH_D } else { rows::PUSH_X }, &pair, [early_size, 0, 0]);
+                self.describe_address(assembler, SP, early_size);
+            } else {
+                assembler.put(
+                    if is_vector(pair[0]) { rows::STP_D } else { rows::STP_X },
+                    &[pair[0], pair[1], SP],
+                    [offset, 0, 0],
+                );
+            }
+        }
+        if self.sets_frame_pointer {
+            assembler.add_offset(FP, SP, self.outgoing_size - self.late_size());
+        }
+        assembler.add_offset(SP, SP, -self.late_size());
+        self.describe(assembler);
+    }
+
+    /// Afterwards the unwinder knows of no frame, until [`Self::describe`].
+    pub fn epilogue(&self, assembler: &mut Assembler) {
+        let early_size = self.size - self.late_size();
+        if self.has_dynamic_size || self.late_size() > 0 {
+            let (base, distance) = if self.has_dynamic_size { (FP, 0) } else { (SP, self.late_size()) };
+            assembler.add_offset(SP, base, distance);
+            self.describe_address(assembler, SP, early_size);
+        }
+        for (pair, offset) in self.pairs().rev() {
+            if offset == 0 && self.pushes() {
+                assembler.put(if is_vector(pair[0]) { rows::POP_D } else { rows::POP_X }, &pair, [early_size, 0, 0]);
+            } else {
+                assembler.put(
+                    if is_vector(pair[0]) { rows::LDP_D } else { rows::LDP_X },
+                    &[pair[0], pair[1], SP],
+                    [offset, 0, 0],
+                );
+            }
+        }
+        if !self.pushes() {
+            assembler.add_offset(SP, SP, early_size);
+        }
+        if self.size > 0 {
+            self.describe_address(assembler, SP, 0);
+        }
+        self.saved().for_each(|(register, _)| assembler.unwind(Unwind::Restored { register }));
+    }
+}

@@ -1,0 +1,46 @@
+//! Calls of `llvm.*` functions that reach selection.
+
+use super::{Selector, operand, using};
+use crate::rows;
+use lemmac_codegen::machine::VReg;
+use lemmac_ir::{Result, Type, Value};
+
+/// Walking further up the stack than this is a mistake in the input.
+const MAX_FRAME_DEPTH: u64 = 256;
+
+/// `name` is without its `llvm.`.
+pub(super) fn select(selector: &mut Selector, call: Value, name: &[u8]) -> Result<()> {
+    let function = &*selector.function;
+    let constants: Vec<_> = function.operands(call).skip(1).map(|argument| function.as_u64(argument)).collect();
+    let (name, ty) = (String::from_utf8_lossy(name), function.ty(call));
+    match (name.strip_suffix(".p0").unwrap_or(&name), &constants[..], ty) {
+        ("prefetch", &[_, Some(writes @ 0..=1), Some(locality @ 0..=3), Some(is_data @ 0..=1)], Type::VOID) => {
+            let kind = if writes == 1 { 2 } else { 1 - is_data };
+            let level_and_policy = if locality == 0 { 1 } else { (3 - locality) << 1 };
+            let address = operand(selector, call, 1)?;
+            selector.emit(rows::PRFM, VReg::NONE, &[address], [(kind << 3 | level_and_policy) as i64, 0, 0]);
+        }
+        ("debugtrap", [], Type::VOID) => _ = selector.emit(rows::BRK, VReg::NONE, &[], [0xf000, 0, 0]),
+        ("ubsantrap", &[Some(kind @ 0..=255)], Type::VOID) => {
+            _ = selector.emit(rows::BRK, VReg::NONE, &[], [0x5500 | kind as i64, 0, 0])
+        }
+        ("thread.pointer", [], Type::I64) => {
+            let result = selector.result(call);
+            selector.emit(rows::THREAD_POINTER, result, &[], [0; 3]);
+        }
+        (kind @ ("frameaddress" | "returnaddress"), &[Some(depth @ 0..MAX_FRAME_DEPTH)], Type::I64) => {
+            selector.frame.needs_record = true;
+            let mut record = selector.emit(rows::RECORD, VReg::NONE, &[], [0; 3]);
+            for _ in 0..depth {
+                record = selector.emit(rows::LDR_X, VReg::NONE, &[using(record)], [0; 3]);
+            }
+            if kind == "returnaddress" {
+                record = selector.emit(rows::LDR_X, VReg::NONE, &[using(record)], [8, 0, 0]);
+            }
+            let result = selector.result(call);
+            selector.alias(result, record);
+        }
+        _ => return Err(selector.refuse(format_args!("the intrinsic 'llvm.{name}'"))),
+    }
+    Ok(())
+}

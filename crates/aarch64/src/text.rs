@@ -1,0 +1,62 @@
+//! Spells an instruction as assembly text, from its row's template.
+
+use lemmac_codegen::machine::{Immediate, Reg, RegisterOperand, Row};
+use lemmac_codegen::output::{Symbol, Text};
+
+const CONDITIONS: [&str; 16] =
+    ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", "al", "nv"];
+
+/// What an instruction's symbol or label operand stands for.
+#[derive(Clone, Copy)]
+pub enum Reference {
+    None,
+    Symbol(Symbol, i64),
+    Label(u32),
+}
+
+fn register(kind: &RegisterOperand, reg: Reg) -> String {
+    match (kind.style, reg.0) {
+        (style, 31) if kind.zero == reg => format!("{}zr", style as char),
+        (b'w', 31) => "wsp".into(),
+        (_, 31) => "sp".into(),
+        (style, number) => format!("{}{}", style as char, number % 32),
+    }
+}
+
+fn number(value: i64, style: &str) -> String {
+    match style {
+        "hex" => format!("{value:#x}"),
+        "float" => format!("{:?}", f32::from_bits(value as u32)),
+        "double" => format!("{:?}", f64::from_bits(value as u64)),
+        _ => value.to_string(),
+    }
+}
+
+pub fn write(out: &mut Vec<Text>, row: &Row, registers: &[Reg], immediates: &[i64; 3], reference: Reference) {
+    let mut pieces = row.text.split('{');
+    let mut line = format!("\t{}", pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let Some((slot, rest)) = piece.split_once('}').filter(|_| piece.starts_with(['r', 'i'])) else {
+            line = line + "{" + piece;
+            continue;
+        };
+        let (index, style) = (usize::from(slot.as_bytes()[1] - b'0'), slot.get(3..).unwrap_or_default());
+        if slot.starts_with('r') {
+            line += &register(&row.registers[index], registers[index]);
+        } else {
+            match (row.immediates[index], reference) {
+                (Immediate::Condition, _) => line += CONDITIONS[immediates[index] as usize],
+                (Immediate::Symbol, Reference::Symbol(symbol, addend)) => {
+                    out.extend([Text::Plain(std::mem::take(&mut line)), Text::Symbol(symbol)]);
+                    line = if addend == 0 { line } else { format!("{addend:+}") };
+                }
+                (Immediate::Label, Reference::Label(label)) => {
+                    out.extend([Text::Plain(std::mem::take(&mut line)), Text::Label(label)])
+                }
+                _ => line += &number(immediates[index], style),
+            }
+        }
+        line += rest;
+    }
+    out.push(Text::Plain(line + "\n"));
+}

@@ -1,0 +1,161 @@
+//! The way of one function from optimized IR to encoded machine code.
+
+use crate::dag::{DagWalker, Stage, duplicate_for_tail_calls};
+use crate::frequencies::Frequencies;
+use crate::machine::MachineFunction;
+use crate::machine::passes::{Layout, Motion, bypass_jumps};
+use crate::output::CompiledFunction;
+use crate::regalloc::{Allocator, check_allocation};
+use crate::select::{Analyses, Scratch, select};
+use crate::{Allocated, OriginalTypes, Preparer, Target, TypeLegalizer};
+use lemmac_ir::{Attr, Dominators, Function, Level, Loops, Module, Observer, Result};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub level: Level,
+    /// Also make the assembly text.
+    pub listing: bool,
+    pub check_allocation: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    Prepare,
+    Combine,
+    LegalizeTypes,
+    LegalizeOperations,
+    Select,
+    Motion,
+    Allocate,
+    BypassJumps,
+}
+
+/// Each pass, its name, and the lowest level that runs it. Layout and encoding follow.
+const PIPELINE: [(Pass, &str, Level); 8] = [
+    (Pass::Prepare, "prepare", Level::O0),
+    (Pass::Combine, "dagcombine", Level::O1),
+    (Pass::LegalizeTypes, "legalize-types", Level::O0),
+    (Pass::LegalizeOperations, "legalize", Level::O0),
+    (Pass::Select, "isel", Level::O0),
+    (Pass::Motion, "machine-motion", Level::O1),
+    (Pass::Allocate, "regalloc", Level::O0),
+    (Pass::BypassJumps, "branch-folder", Level::O1),
+];
+
+/// The names that `-print-after` takes.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    PIPELINE.iter().map(|row| row.1)
+}
+
+/// The buffers of one thread.
+#[derive(Default)]
+pub struct Worker {
+    preparer: Preparer,
+    walker: DagWalker,
+    type_legalizer: TypeLegalizer,
+    original_types: OriginalTypes,
+    dominators: Dominators,
+    loops: Loops,
+    frequencies: Frequencies,
+    selection: Scratch,
+    machine: MachineFunction,
+    motion: Motion,
+    allocator: Allocator,
+    layout: Layout,
+}
+
+/// One function on its way.
+struct Job<'a, T: Target> {
+    target: &'a T,
+    module: &'a Module,
+    function: Function,
+    options: Options,
+    needs_type_legalization: bool,
+    frame: T::Frame,
+}
+
+impl Worker {
+    pub fn compile<T: Target>(
+        &mut self,
+        target: &T,
+        module: &Module,
+        function: Function,
+        options: &Options,
+        observer: &dyn Observer,
+    ) -> Result<CompiledFunction> {
+        let is_left_alone = module.attributes(function.id).function.has(Attr::OptNone);
+        let options = Options { level: if is_left_alone { Level::O0 } else { options.level }, ..*options };
+        let mut job =
+            Job { target, module, function, options, needs_type_legalization: false, frame: T::Frame::default() };
+        let mut is_selected = false;
+        for &(pass, name, _) in PIPELINE.iter().filter(|row| row.2 <= options.level) {
+            observer.time(name, || self.run(pass, &mut job))?;
+            is_selected |= pass == Pass::Select;
+            if observer.is_active() && is_selected {
+                observer.after_machine_pass(name, &job.function, &|| self.machine.listing(T::rows()));
+            } else if observer.is_active() {
+                observer.after_pass(name, module, &job.function)?;
+            }
+        }
+        let (machine, layout) = (&self.machine, &mut self.layout);
+        let order = observer.time("block-placement", || layout.order(machine, options.level));
+        let allocated = Allocated::<T> {
+            module,
+            function: &job.function,
+            machine,
+            frame: &job.frame,
+            order,
+            wants_listing: options.listing,
+        };
+        observer.time("encode", || T::emit(&allocated))
+    }
+
+    fn run<T: Target>(&mut self, pass: Pass, job: &mut Job<T>) -> Result<()> {
+        let Job { target, module, options: Options { level, .. }, .. } = *job;
+        let (function, rules, optimizes) = (&mut job.function, target.rules(), level > Level::O0);
+        match pass {
+            Pass::Prepare => {
+                job.needs_type_legalization =
+                    self.preparer.run(module, function, target, level)?.needs_type_legalization;
+                if optimizes {
+                    duplicate_for_tail_calls(function);
+                }
+                self.dominators.compute(function);
+                self.original_types.clear();
+            }
+            Pass::Combine => self.walker.run(module, function, &self.dominators, rules, Stage::Combine),
+            Pass::LegalizeTypes if job.needs_type_legalization => {
+                self.type_legalizer.run(module, function, target, &mut self.original_types)?;
+                self.dominators.compute(function);
+            }
+            Pass::LegalizeTypes => {}
+            Pass::LegalizeOperations => {
+                let stage = if optimizes { Stage::LowerAndCombine } else { Stage::Lower };
+                self.walker.run(module, function, &self.dominators, rules, stage);
+            }
+            Pass::Select => {
+                let Self { dominators, loops, original_types, .. } = self;
+                let frequencies = if optimizes {
+                    loops.compute(function, dominators);
+                    self.frequencies.compute(module, function, dominators, loops)
+                } else {
+                    loops.clear();
+                    &[]
+                };
+                let analyses = Analyses { module, original_types, dominators, loops, frequencies, rules, level };
+                job.frame =
+                    select::<T>(analyses, function, &mut self.machine, &mut self.walker.facts, &mut self.selection)?;
+            }
+            Pass::Motion => self.motion.run(&mut self.machine),
+            Pass::Allocate => {
+                let before = job.options.check_allocation.then(|| self.machine.clone());
+                self.allocator.run(&mut self.machine, T::REGISTERS, level)?;
+                if let Some(before) = before {
+                    check_allocation(&before, &self.machine, T::REGISTERS)?;
+                }
+            }
+            Pass::BypassJumps => bypass_jumps(&mut self.machine),
+        }
+        Ok(())
+    }
+}

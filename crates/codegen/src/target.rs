@@ -1,0 +1,65 @@
+//! What code generation needs from a target.
+
+use crate::machine::{MBlock, MachineFunction, Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
+use crate::output::CompiledFunction;
+use crate::{Legality, Selector};
+use lemmac_ir::{Function, Module, Result, Type, Value};
+use lemmac_rules::RuleSet;
+
+#[derive(Clone, Debug)]
+pub struct TargetRules {
+    /// Its `keep` rules.
+    pub vetoes: RuleSet,
+    pub lowering: RuleSet,
+    /// The same, with the combines that run beside them when optimizing.
+    pub lowering_and_combines: RuleSet,
+    pub selection: RuleSet,
+    pub conditions: RuleSet,
+}
+
+/// A function that is ready to be encoded.
+pub struct Allocated<'a, T: Target> {
+    pub module: &'a Module,
+    /// Holds the constants that symbol operands name.
+    pub function: &'a Function,
+    pub machine: &'a MachineFunction,
+    pub frame: &'a T::Frame,
+    pub order: &'a [MBlock],
+    pub wants_listing: bool,
+}
+
+pub trait Target: Legality + Sync + Sized {
+    /// What selection tells the target's emitter about the function's frame.
+    type Frame: Default;
+
+    const REGISTERS: &'static RegisterInfo;
+    /// Stands in a `base` operand for a frame object, until the frame is laid out.
+    const FRAME_BASE: Reg;
+    /// Adds an immediate to a `base`.
+    const FRAME_ADDRESS: Opcode;
+    /// Clears the upper half of a register. It is dropped where that is clear already.
+    const ZERO_EXTEND: Opcode;
+    /// The stack pointer's alignment. Frame objects have no more.
+    const STACK_ALIGN: u64;
+
+    fn rows() -> &'static [Row];
+
+    fn rules(&self) -> &TargetRules;
+
+    /// For a legal type.
+    fn class_of(ty: Type) -> RegClass;
+
+    fn invert_condition(code: i64) -> i64;
+
+    /// Emits the start of the function, after all the rest: `ENTRY`, and whatever brings in the arguments.
+    fn select_entry(selector: &mut Selector<Self>) -> Result<()>;
+
+    /// Emits what no rule selects, such as calls, returns and atomics, or refuses it.
+    fn select_special(selector: &mut Selector<Self>, value: Value) -> Result<()>;
+
+    /// Emits a constant that no rule selects, such as a vector of different lanes, or refuses it.
+    fn select_constant(selector: &mut Selector<Self>, constant: Value, result: VReg) -> Result<()>;
+
+    /// Lays out the frame and encodes the function.
+    fn emit(function: &Allocated<Self>) -> Result<CompiledFunction>;
+}
