@@ -7,6 +7,7 @@ use lemmac_ir::{Result, Type, Value};
 
 /// Walking further up the stack than this is a mistake in the input.
 const MAX_FRAME_DEPTH: u64 = 256;
+const ROUNDING_MODE_BIT: i64 = 22;
 
 /// `name` is without its `llvm.`.
 pub(super) fn select(selector: &mut Selector, call: Value, name: &[u8]) -> Result<()> {
@@ -27,6 +28,13 @@ pub(super) fn select(selector: &mut Selector, call: Value, name: &[u8]) -> Resul
         ("thread.pointer", [], Type::I64) => {
             let result = selector.result(call);
             selector.emit(rows::THREAD_POINTER, result, &[], [0; 3]);
+        }
+        // FPCR numbers the modes as C does, less one.
+        ("get.rounding" | "flt.rounds", [], Type::I32) => {
+            let control = selector.emit(rows::FLOAT_CONTROL, VReg::NONE, &[], [0; 3]);
+            let stepped = selector.emit(rows::ADD_IMM_X, VReg::NONE, &[using(control)], [1 << ROUNDING_MODE_BIT, 0, 0]);
+            let result = selector.result(call);
+            selector.emit(rows::UBFX_W, result, &[using(stepped)], [ROUNDING_MODE_BIT, 2, 0]);
         }
         (kind @ ("frameaddress" | "returnaddress"), &[Some(depth @ 0..MAX_FRAME_DEPTH)], Type::I64) => {
             selector.frame.needs_record = true;

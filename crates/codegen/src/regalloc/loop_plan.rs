@@ -20,6 +20,8 @@ pub struct LoopPlan {
     used: Vec<VReg>,
     /// The values that live at the header and that the loop uses or has been handed in a register.
     pub entering: Vec<VReg>,
+    /// Those of them that have a home to lose. They are few, however many enter.
+    residents: Vec<VReg>,
     needy: Vec<VReg>,
     clipped: Vec<Segment>,
     /// The end of a loop, a web, and the home that it gets back there.
@@ -60,6 +62,9 @@ impl Allocator {
         this.entering.clear();
         this.entering.extend(this.used.iter().filter(|&&value| self.liveness.is_live_at(value, extent.start + 1)));
         this.entering.extend(self.joins.arriving.iter().filter(|value| !this.seen[value.index()]));
+        let has_home = |value: &&VReg| self.plan.homes[self.webs.leader(**value).index()].reg != Reg::NONE;
+        this.residents.clear();
+        this.residents.extend(self.joins.arriving.iter().chain(&this.entering).filter(has_home));
         let calls = self.liveness.calls_across(&[extent]);
         let mut needy = std::mem::take(&mut this.needy);
         needy.clear();
@@ -159,7 +164,7 @@ impl Allocator {
         if reg == Reg::NONE {
             // A value from before the loop lives in all of it, so nothing else has its home there.
             let (mut best, mut victim) = (0.0, VReg::NONE);
-            for &value in self.joins.arriving.iter().chain(&this.entering) {
+            for &value in &this.residents {
                 let other = self.webs.leader(value);
                 let home = self.plan.homes[other.index()].reg;
                 if home == Reg::NONE

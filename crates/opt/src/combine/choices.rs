@@ -44,6 +44,8 @@ impl Walk<'_> {
         let choice = self.function.operand(value, position);
         let is_phi = match self.function.op(choice) {
             Op::Phi if self.function[choice].block() == inst.block() => true,
+            // One lane's zero divisor makes a whole arm undefined, though other lanes may still choose that arm.
+            Op::Select if inst.op.may_trap() && inst.ty.is_vector() => return None,
             Op::Select => false,
             _ => return None,
         };
