@@ -1,0 +1,123 @@
+//! Float terms. SMT-LIB has one NaN, so a float becomes bits only together with the bits that a NaN gets.
+
+use super::{Sort, Term};
+use lemmac_ir::{Kind, Type};
+
+/// An IEEE format. The precision counts the hidden bit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Format {
+    pub exponent: u32,
+    pub precision: u32,
+}
+
+impl Format {
+    /// Of a float type or its lanes. `x86_fp80` and `ppc_fp128` have none.
+    pub fn of(ty: Type) -> Option<Self> {
+        let (exponent, precision) = match ty.kind() {
+            Kind::Half => (5, 11),
+            Kind::BFloat => (8, 8),
+            Kind::Float => (8, 24),
+            Kind::Double => (11, 53),
+            Kind::Fp128 => (15, 113),
+            _ => return None,
+        };
+        Some(Self { exponent, precision })
+    }
+
+    pub fn width(self) -> u32 {
+        self.exponent + self.precision
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Rounding {
+    NearestEven,
+    NearestAway,
+    Up,
+    Down,
+    TowardZero,
+}
+
+impl Rounding {
+    fn term(self) -> Term {
+        Term::call(["RNE", "RNA", "RTP", "RTN", "RTZ"][self as usize], Sort::Bool, &[])
+    }
+}
+
+/// Not SMT-LIB's: the bits of its first argument, or its second if the first is a NaN.
+pub(super) const FLOAT_BITS: &str = "float_bits";
+
+impl Term {
+    pub fn format(self) -> Format {
+        match self.sort() {
+            Sort::Float(format) => format,
+            sort => panic!("{sort:?} is not a float"),
+        }
+    }
+
+    /// The float and the NaN that [`Self::float_bits`] made these bits from.
+    pub fn computed_float(self) -> Option<(Self, Self)> {
+        self.arguments_of(FLOAT_BITS).map(|arguments| (arguments[0], arguments[1]))
+    }
+
+    /// The condition and the two sides, if [`Self::choose`] made it.
+    pub fn as_choice(self) -> Option<(Self, Self, Self)> {
+        self.arguments_of("ite").map(|arguments| (arguments[0], arguments[1], arguments[2]))
+    }
+
+    /// Reads bits as a float.
+    pub fn as_float(self, format: Format) -> Self {
+        match self.computed_float() {
+            Some((float, _)) if float.format() == format => float,
+            _ => Self::indexed("to_fp", &[format.exponent, format.precision], Sort::Float(format), &[self]),
+        }
+    }
+
+    /// A float's bits, or `nan`, which must be a NaN's, if it is one.
+    pub fn float_bits(self, nan: Self) -> Self {
+        Self::call(FLOAT_BITS, nan.sort(), &[self, nan])
+    }
+
+    /// `fp.add`, `fp.sub`, `fp.mul`, `fp.div`, `fp.fma` or `fp.sqrt`, rounding to nearest even.
+    pub fn float_arithmetic(function: &'static str, operands: &[Self]) -> Self {
+        let mut arguments = [&[Rounding::NearestEven.term()], operands].concat();
+        if matches!(function, "fp.add" | "fp.mul" | "fp.fma") {
+            arguments[1..3].sort_unstable();
+        }
+        Self::call(function, operands[0].sort(), &arguments)
+    }
+
+    /// `fp.neg` or `fp.abs`.
+    pub fn float_sign(self, function: &'static str) -> Self {
+        Self::call(function, self.sort(), &[self])
+    }
+
+    /// `fp.isNaN`, `fp.isInfinite`, `fp.isZero`, `fp.isSubnormal`, `fp.isNormal` or `fp.isNegative`.
+    pub fn float_is(self, function: &'static str) -> Self {
+        Self::call(function, Sort::Bool, &[self])
+    }
+
+    pub fn is_nan(self) -> Self {
+        self.float_is("fp.isNaN")
+    }
+
+    pub fn float_less(self, other: Self) -> Self {
+        Self::call("fp.lt", Sort::Bool, &[self, other])
+    }
+
+    /// As IEEE compares: a NaN equals nothing, and the zeros are equal.
+    pub fn float_equals(self, other: Self) -> Self {
+        Self::call("fp.eq", Sort::Bool, &[self.min(other), self.max(other)])
+    }
+
+    pub fn round_to_integral(self, rounding: Rounding) -> Self {
+        Self::call("fp.roundToIntegral", self.sort(), &[rounding.term(), self])
+    }
+
+    /// Converts a float, or an integer in a bit-vector, rounding to nearest even. `signed` is for the integer.
+    pub fn convert_to_float(self, format: Format, signed: bool) -> Self {
+        let function = if signed || matches!(self.sort(), Sort::Float(_)) { "to_fp" } else { "to_fp_unsigned" };
+        let arguments = [Rounding::NearestEven.term(), self];
+        Self::indexed(function, &[format.exponent, format.precision], Sort::Float(format), &arguments)
+    }
+}

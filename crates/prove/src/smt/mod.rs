@@ -1,0 +1,12 @@
+//! Formulas in SMT-LIB, and the solver that decides them.
+
+mod bits;
+mod floats;
+mod integers;
+mod print;
+mod term;
+mod z3;
+
+pub use floats::{Format, Rounding};
+pub use term::{Sort, Term, with_fresh_terms};
+pub use z3::{Answer, Model, Solver, SolverError};
