@@ -1,6 +1,6 @@
 //! The analyses of a function's control-flow graph, computed when a pass asks and kept until one changes the graph.
 
-use lemmac_ir::{Dominators, Function, Loops};
+use lemmac_ir::{Block, Dominators, Function, Loops};
 
 #[derive(Default)]
 pub struct Graph {
@@ -24,6 +24,21 @@ impl Graph {
             function.remove_unreachable_blocks(self.dominators.reverse_postorder());
         }
         &self.dominators
+    }
+
+    /// For a pass that needs only the order. It too removes the unreachable blocks.
+    pub fn reverse_postorder(&self, function: &mut Function, order: &mut Vec<Block>) {
+        if self.has_dominators {
+            self.dominators.reverse_postorder().clone_into(order);
+        } else {
+            function.reverse_postorder(order);
+            function.remove_unreachable_blocks(order);
+        }
+    }
+
+    /// False only if there is no cycle, which the ids show at once if blocks are numbered in reverse postorder.
+    pub fn may_have_loops(function: &Function) -> bool {
+        function.blocks().any(|block| function.successors(block).iter().any(|edge| edge.block <= block))
     }
 
     pub fn loops(&mut self, function: &mut Function) -> (&Dominators, &Loops) {

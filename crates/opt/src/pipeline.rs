@@ -33,6 +33,8 @@ pub(crate) enum Pass {
 pub(crate) struct Row {
     pub name: &'static str,
     pub pass: Pass,
+    /// It is skipped unless the last row that is no clean-up changed the function.
+    pub is_clean_up: bool,
 }
 
 impl Row {
@@ -73,31 +75,29 @@ const PASSES: &[(&str, Pass)] = {
     ]
 };
 
-/// Each pass of the optimizing levels, with the lowest level that runs it.
-const ORDER: &[(Level, &str)] = &[
-    (Level::O1, "sroa"),
-    (Level::O1, "simplifycfg<no-speculate-blocks>"),
-    (Level::O2, "globalopt"),
-    (Level::O1, "inline"),
-    (Level::O1, "sroa"),
-    (Level::O1, "gvn"),
-    (Level::O1, "simplifycfg<no-speculate-blocks>"),
-    (Level::O2, "jump-threading"),
-    (Level::O1, "simplifycfg"),
-    (Level::O1, "dce"),
-    (Level::O1, "elim-avail-extern"),
-    (Level::O1, "globaldce"),
-    (Level::O2, "function-attrs"),
-    (Level::O2, "switch-to-lookup"),
-    (Level::O1, "loop-rotate"),
-    (Level::O1, "simplifycfg"),
-    (Level::O2, "loop-unroll-full"),
-    (Level::O2, "sroa"),
-    (Level::O1, "licm"),
-    (Level::O1, "gvn"),
-    (Level::O1, "simplifycfg"),
-    (Level::O1, "dce"),
-    (Level::O2, "tailcallelim"),
+/// The steps of the optimizing levels, each with the lowest level that runs it. The later passes of a step clean up
+/// after its first, so they run only on a function that it changed.
+const ORDER: &[(Level, &[&str])] = &[
+    (Level::O1, &["sroa"]),
+    (Level::O1, &["simplifycfg<no-speculate-blocks>"]),
+    (Level::O2, &["globalopt"]),
+    (Level::O1, &["inline", "sroa"]),
+    (Level::O1, &["gvn"]),
+    (Level::O1, &["simplifycfg<no-speculate-blocks>"]),
+    (Level::O2, &["jump-threading"]),
+    (Level::O1, &["simplifycfg"]),
+    (Level::O1, &["dce"]),
+    (Level::O1, &["elim-avail-extern"]),
+    (Level::O1, &["globaldce"]),
+    (Level::O2, &["function-attrs"]),
+    (Level::O2, &["switch-to-lookup"]),
+    (Level::O1, &["loop-rotate", "simplifycfg"]),
+    (Level::O2, &["loop-unroll-full", "sroa"]),
+    (Level::O1, &["licm"]),
+    (Level::O1, &["gvn"]),
+    (Level::O1, &["simplifycfg"]),
+    (Level::O1, &["dce"]),
+    (Level::O2, &["tailcallelim"]),
 ];
 
 /// LLVM's adaptors, which say where a pass runs. Here the pass itself says so.
@@ -118,14 +118,17 @@ fn without_options(text: &str) -> &str {
 
 fn find_row(text: &str) -> Option<Row> {
     let &(name, pass) = PASSES.iter().find(|entry| entry.0 == text || entry.0 == without_options(text))?;
-    Some(Row { name: without_options(name), pass })
+    Some(Row { name: without_options(name), pass, is_clean_up: false })
 }
 
 impl Pipeline {
     pub fn for_level(level: Level) -> Self {
-        let names = ORDER.iter().filter(|entry| entry.0 <= level).map(|entry| entry.1);
-        let names = names.chain((level == Level::O0).then_some("always-inline"));
-        Self { rows: names.map(|name| find_row(name).expect("the order names only known passes")).collect() }
+        let steps = ORDER.iter().filter(|step| step.0 <= level).map(|step| step.1);
+        let rows = steps.chain((level == Level::O0).then_some(&["always-inline"][..])).flat_map(|names| {
+            let rows = names.iter().map(|name| find_row(name).expect("the order names only known passes"));
+            rows.enumerate().map(|(position, row)| Row { is_clean_up: position > 0, ..row })
+        });
+        Self { rows: rows.collect() }
     }
 
     /// Reads the text of `-passes=`.

@@ -49,8 +49,12 @@ impl Worker {
         }
         self.graph.invalidate();
         let block_count = function.block_count();
+        let mut changed = false;
         for row in rows {
-            match (row.pass, callees) {
+            if row.is_clean_up && !changed {
+                continue;
+            }
+            let has_changed = match (row.pass, callees) {
                 (Pass::Inline(_), Some(callees)) => {
                     observer.time(row.name, || self.inliner.run(callees, module, function, &mut self.graph))
                 }
@@ -59,6 +63,7 @@ impl Worker {
                 }
                 _ => continue,
             };
+            changed = has_changed || row.is_clean_up;
             if observer.is_active() {
                 observer.after_pass(row.name, module, function)?;
             }
@@ -66,8 +71,7 @@ impl Worker {
         // New blocks are at the end, and the inliner's estimates need a callee in reverse postorder.
         if function.block_count() > block_count || (is_optimized && callees.is_some()) {
             let mut order = Vec::new();
-            function.reverse_postorder(&mut order);
-            function.remove_unreachable_blocks(&order);
+            self.graph.reverse_postorder(function, &mut order);
             function.set_layout(order);
         }
         if is_optimized {
@@ -88,10 +92,16 @@ impl Worker {
             FunctionPass::Combine { edits_blocks } => {
                 if !edits_blocks {
                     self.combiner.run_keeping_blocks(module, function);
-                } else if self.combiner.run(module, function) {
-                    graph.invalidate();
+                } else {
+                    let dominators = graph.dominators(function);
+                    if self.combiner.run(module, function, dominators) {
+                        graph.invalidate();
+                    }
                 }
                 true
+            }
+            FunctionPass::Rotate | FunctionPass::Unroll | FunctionPass::Hoist if !Graph::may_have_loops(function) => {
+                false
             }
             FunctionPass::Rotate => loops::rotate(duplicator, module, function, graph),
             FunctionPass::Unroll => loops::unroll(duplicator, module, function, graph),

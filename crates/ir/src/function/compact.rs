@@ -1,8 +1,8 @@
 //! Copies within a function, and of a whole one. Passes leave removed values behind, so a body that is kept for long
 //! is copied into arrays that hold only what is live, in the order in which it is walked.
 
-use super::{BlockData, Function, Link};
-use crate::{Block, Inst, Op, Type, Value};
+use super::{Attachments, BlockData, Function, Link};
+use crate::{Block, Inst, Op, Value};
 use smallvec::SmallVec;
 
 impl Function {
@@ -21,39 +21,32 @@ impl Function {
     /// Renumbers values and blocks in layout order, and drops debug records and all that is removed or unused.
     /// Blocks keep their ids if an `indirectbr` needs them. `numbers` is a buffer.
     pub fn compact(&mut self, numbers: &mut Vec<Value>) {
-        let mut copy = Function { id: self.id, jump_tables: std::mem::take(&mut self.jump_tables), ..Self::default() };
+        let mut copy = Function {
+            id: self.id,
+            jump_tables: std::mem::take(&mut self.jump_tables),
+            call_sites: std::mem::take(&mut self.call_sites),
+            debug_locations: std::mem::take(&mut self.debug_locations),
+            ..Self::default()
+        };
         let block_numbers = self.number_blocks(&mut copy);
         numbers.clear();
         numbers.resize(self.value_count(), Value::NONE);
-        let mut count = 0;
-        for value in self.arguments.iter().copied().chain(self.blocks().flat_map(|block| self.instructions(block))) {
-            numbers[value.index()] = Value::new(count);
-            count += 1;
-        }
-        let constants = self.simple_constants.len().min(count / 2);
-        copy.reserve(count + constants, 0);
-        copy.simple_constants.reserve(constants);
+        let is_kept = |inst: &&Inst| inst.block.is_some() || (inst.uses > 0 && inst.op > Op::Forward);
+        let count = self.arguments.len() + self.insts.iter().filter(is_kept).count();
+        copy.reserve(count, 0);
+        copy.attachments.heads.reserve(if self.attachments.entries.is_empty() { 0 } else { count });
         for &argument in &self.arguments {
-            copy.add_argument(self.ty(argument));
+            numbers[argument.index()] = copy.push(self[argument]);
+            copy.arguments.push(numbers[argument.index()]);
         }
-        // Every record exists before any is filled, so that a use can be counted ahead of its definition.
-        copy.insts.resize(count, Inst::new(Op::Placeholder, Type::VOID));
-        copy.links.resize(count, Link::default());
-        for block in self.blocks() {
-            let (old, new_block) = (&self.blocks[block.index()], block_numbers[block.index()]);
-            let (first, last) = (numbers[old.first.index()], numbers[old.last.index()]);
-            let mut data = BlockData { first, last, ..old.clone() };
-            for edge in data.predecessors.iter_mut().chain(&mut data.successors) {
-                edge.block = block_numbers[edge.block.index()];
+        for block in std::mem::take(&mut self.layout) {
+            if self.is_block_live(block) {
+                copy.take_block(self, block, &block_numbers, numbers);
             }
-            copy.blocks[new_block.index()] = data;
-            for (value, at) in self.instructions(block).zip(first.0..) {
-                copy.fill_from(self, value, new_block, numbers);
-                copy.links[at as usize] = Link {
-                    previous: if at == first.0 { Value::NONE } else { Value(at - 1) },
-                    next: if at == last.0 { Value::NONE } else { Value(at + 1) },
-                };
-            }
+        }
+        copy.simple_constants.reserve(count - copy.insts.len());
+        for value in (self.arguments.len()..copy.insts.len()).map(Value::new) {
+            copy.renumber_operands(self, value, numbers);
         }
         let names = std::mem::take(&mut self.names);
         let values = names.values.into_iter().map(|(value, name)| (numbers[value.index()], name));
@@ -77,38 +70,66 @@ impl Function {
         numbers
     }
 
+    /// Appends a block's instructions, which still name the source's operands.
+    fn take_block(&mut self, source: &mut Function, block: Block, block_numbers: &[Block], numbers: &mut [Value]) {
+        let (first, new_block) = (Value::new(self.insts.len()), block_numbers[block.index()]);
+        for value in source.instructions(block) {
+            let at = self.insts.len() as u32;
+            numbers[value.index()] = Value(at);
+            self.insts.push(Inst { block: new_block, ..source[value] });
+            self.links.push(Link { previous: Value(at.wrapping_sub(1)), next: Value(at + 1) });
+            let Attachments { heads, entries } = &mut self.attachments;
+            let start = entries.len();
+            for (kind, node) in source.attachments(value) {
+                entries.push((kind, node, entries.len() as u32 + 2));
+            }
+            if let Some(last) = entries[start..].last_mut() {
+                last.2 = 0;
+                heads.resize(at as usize, 0);
+                heads.push(start as u32 + 1);
+            }
+        }
+        let last = Value::new(self.insts.len() - 1);
+        self.links[first.index()].previous = Value::NONE;
+        self.links[last.index()].next = Value::NONE;
+        let data = &mut self.blocks[new_block.index()];
+        *data = BlockData { first, last, ..std::mem::take(&mut source.blocks[block.index()]) };
+        data.predecessors.iter_mut().for_each(|edge| edge.block = block_numbers[edge.block.index()]);
+        data.successors.iter_mut().for_each(|edge| edge.block = block_numbers[edge.block.index()]);
+    }
+
     #[inline]
-    fn fill_from(&mut self, source: &Function, value: Value, block: Block, numbers: &mut [Value]) {
-        let (mut inst, at) = (source[value], numbers[value.index()]);
-        let arity = inst.op.arity();
-        let mut pooled: SmallVec<[Value; 16]> = SmallVec::new();
-        for (index, operand) in source.operands(value).enumerate() {
-            let number = &mut numbers[operand.index()];
-            if number.is_none() {
-                *number = self.import_constant(source, operand);
+    fn renumber_operands(&mut self, source: &Function, value: Value, numbers: &mut [Value]) {
+        let inst = self[value];
+        if let Some(arity) = inst.op.arity() {
+            for index in 0..arity {
+                self[value].slots[index] = self.renumber(source, inst.slots[index], numbers);
             }
-            self[*number].uses += 1;
-            match arity {
-                Some(_) => inst.slots[index] = *number,
-                None => pooled.push(*number),
-            }
+            return;
         }
-        if arity.is_none() {
-            inst.slots[0] = Value::new(self.pool.len());
-            self.pool.extend_from_slice(&pooled);
-            match inst.op {
-                Op::Phi => inst.slots[2] = inst.slots[1],
-                Op::Call | Op::Invoke => {
-                    inst = inst.with_extra(self.call_inst(inst.op, inst.ty, *source.call_site(value)).extra());
-                }
-                _ => {}
-            }
+        let (start, length) = (self.pool.len(), inst.slots[1].index());
+        self.pool.extend_from_slice(&source.pool[inst.slots[0].index()..][..length]);
+        for at in start..start + length {
+            self.pool[at] = self.renumber(source, self.pool[at], numbers);
         }
-        if let Some(&location) = source.debug_location(inst.loc) {
-            inst.loc = self.add_debug_location(location);
+        self[value].slots[0] = Value::new(start);
+        if inst.op == Op::Phi {
+            self[value].slots[2] = inst.slots[1];
         }
-        self[at] = Inst { uses: self[at].uses, block, ..inst };
-        let attachments: SmallVec<[_; 4]> = source.attachments(value).collect();
-        attachments.into_iter().rev().for_each(|(kind, node)| self.attach(at, kind, node));
+    }
+
+    #[inline]
+    fn renumber(&mut self, source: &Function, operand: Value, numbers: &mut [Value]) -> Value {
+        // Instructions keep their counts. A constant's may include aggregates that are dropped, so it starts anew.
+        let current = source.resolve(operand);
+        if numbers[current.index()].is_none() {
+            let constant = self.import_constant(source, current);
+            numbers[current.index()] = constant;
+        }
+        let number = numbers[current.index()];
+        if source.is_constant(current) {
+            self[number].uses += 1;
+        }
+        number
     }
 }

@@ -42,8 +42,8 @@ pub struct Names {
 /// A linked list for each value. Links are one more than an index, so that zero ends a list.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Attachments {
-    heads: Vec<u32>,
-    entries: Vec<(MdKind, MdId, u32)>,
+    pub(super) heads: Vec<u32>,
+    pub(super) entries: Vec<(MdKind, MdId, u32)>,
 }
 
 impl Function {

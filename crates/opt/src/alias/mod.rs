@@ -6,7 +6,7 @@
 
 mod type_based;
 
-use lemmac_ir::{Attr, Function, GlobalKind, MdId, MdKind, Module, Op, Ordering, Value};
+use lemmac_ir::{Attr, Effects, Function, GlobalKind, MdId, MdKind, Module, Op, Ordering, Value};
 use rustc_hash::FxHashMap;
 
 /// The longest chain of address arithmetic that is followed.
@@ -111,7 +111,9 @@ impl Aliases {
             Op::Store if inst.access().ordering() == Ordering::NotAtomic => Location::of(module, function, writer),
             Op::MemCpy | Op::MemMove | Op::MemSet => Location::new(function, operand(0), function.as_u64(operand(2))),
             Op::LifetimeStart | Op::LifetimeEnd => Location::new(function, operand(0), None),
-            Op::Call | Op::Invoke if module.call_effects(function, writer).only_arguments() => {
+            Op::Call | Op::Invoke
+                if module.call_effects(function, writer).intersect(Effects::WRITES_OTHER) == Effects::NONE =>
+            {
                 return function.operands(writer).skip(1).filter(|&argument| function.ty(argument).is_ptr()).any(
                     |argument| self.may_overlap(module, function, &Location::new(function, argument, None), place),
                 );

@@ -28,7 +28,6 @@ const BUILD_BUDGET: u32 = 64;
 /// Its buffers are reused from function to function.
 #[derive(Default)]
 pub struct Combiner {
-    dominators: Dominators,
     state: State,
 }
 
@@ -61,19 +60,18 @@ struct Walk<'a> {
 
 impl Combiner {
     /// Returns whether it removed edges. It also removes the blocks that are unreachable, but merges none.
-    pub fn run(&mut self, module: &Module, function: &mut Function) -> bool {
-        self.walk(module, function, true)
+    /// Every block must be reachable at the start.
+    pub fn run(&mut self, module: &Module, function: &mut Function, dominators: &Dominators) -> bool {
+        self.walk(module, function, dominators, true)
     }
 
     /// Leaves blocks and edges alone, as LLVM's InstCombine does.
     pub fn run_keeping_blocks(&mut self, module: &Module, function: &mut Function) {
-        self.walk(module, function, false);
+        self.walk(module, function, &Dominators::of(function), false);
     }
 
-    fn walk(&mut self, module: &Module, function: &mut Function, edits_blocks: bool) -> bool {
-        let Self { dominators, state } = self;
-        dominators.compute(function);
-        let had_unreachable = edits_blocks && function.remove_unreachable_blocks(dominators.reverse_postorder());
+    fn walk(&mut self, module: &Module, function: &mut Function, dominators: &Dominators, edits_blocks: bool) -> bool {
+        let state = &mut self.state;
         let mut walk = Walk { module, function, dominators, state, edits_blocks, changed_blocks: false, budget: 0 };
         walk.start();
         for &block in dominators.preorder() {
@@ -89,7 +87,7 @@ impl Combiner {
             function.remove_unreachable_blocks(&state.reachable);
         }
         state.demanded.run(function, &mut state.facts);
-        changed_blocks || had_unreachable
+        changed_blocks
     }
 }
 

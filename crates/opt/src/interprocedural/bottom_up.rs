@@ -5,10 +5,10 @@
 //! are done form a wave, which runs in parallel. Reference counts change, and dead bodies are freed, only between
 //! waves, so the result does not depend on threads.
 
+use super::liveness::named_outside_bodies;
 use crate::inline::{Callees, MAX_CALLEE_SIZE, Policy, personality_of};
 use crate::pipeline::Row;
-use crate::program::{Body, Program, global_named_by};
-use crate::queries::all_values;
+use crate::program::{Body, Program};
 use lemmac_ir::{Attr, GlobalId, GlobalKind, Result, Value};
 
 pub fn run(program: &mut Program, policy: Policy, rows: &[Row]) -> Result<()> {
@@ -32,10 +32,10 @@ pub fn run(program: &mut Program, policy: Policy, rows: &[Row]) -> Result<()> {
 }
 
 fn count_references(program: &Program) -> Vec<u32> {
-    let (mut counts, constants) = (vec![0; program.bodies.len()], &program.module.constants);
+    let mut counts = vec![0; program.bodies.len()];
     let in_bodies = program.bodies.iter().flatten().flat_map(|body| body.references.iter().copied());
     // Two, so that a function whose address is in a table never seems to have just one call.
-    let in_constants = all_values(constants).filter_map(|value| Some((global_named_by(constants, value)?, 2)));
+    let in_constants = named_outside_bodies(program.module).into_iter().map(|global| (global, 2));
     in_bodies.chain(in_constants).for_each(|(global, count)| counts[global.index()] += count);
     counts
 }

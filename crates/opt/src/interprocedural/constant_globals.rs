@@ -1,5 +1,6 @@
 //! Makes a constant of each local variable of the module whose address is only ever read through.
 
+use super::liveness::named_outside_bodies;
 use crate::program::{Program, global_named_by};
 use crate::queries::{all_values, base_of};
 use lemmac_ir::{Function, GlobalId, GlobalKind, Op};
@@ -19,8 +20,8 @@ pub fn mark(program: &mut Program) {
         .flatten()
         .filter(|body| body.references.iter().any(|entry| is_constant[entry.0.index()]));
     let exposed: Vec<GlobalId> = users.flat_map_iter(|body| exposed_by(&body.function)).collect();
-    let in_initializers = all_values(&module.constants).filter_map(|value| global_named_by(&module.constants, value));
-    exposed.into_iter().chain(in_initializers).for_each(|id| is_constant[id.index()] = false);
+
+    exposed.into_iter().chain(named_outside_bodies(module)).for_each(|id| is_constant[id.index()] = false);
     for (global, is_constant) in program.module.globals.iter_mut().zip(is_constant) {
         if let GlobalKind::Variable { constant, .. } = &mut global.kind {
             *constant |= is_constant;

@@ -1,7 +1,7 @@
 //! Finds the globals that something outside the module can reach, and removes the others.
 
 use crate::program::{Program, global_named_by};
-use lemmac_ir::{GlobalId, GlobalKind, Linkage, MdNode, Module, Value};
+use lemmac_ir::{Global, GlobalId, GlobalKind, Linkage, MdNode, Module, Value};
 
 /// A search from the globals that must stay. Its user tells it what each function's body refers to.
 pub struct Liveness {
@@ -32,10 +32,7 @@ impl Liveness {
                 liveness.mark(id);
             }
         }
-        liveness.constants.extend(module.metadata.nodes.iter().filter_map(|node| match *node {
-            MdNode::Constant(value) => Some(value),
-            _ => None,
-        }));
+        liveness.constants.extend(metadata_constants(module));
         liveness
     }
 
@@ -59,14 +56,7 @@ impl Liveness {
                 if let Some(comdat) = module[id].comdat {
                     std::mem::take(&mut self.comdats[comdat as usize]).into_iter().for_each(|member| self.mark(member));
                 }
-                let constant = match module[id].kind {
-                    GlobalKind::Function { personality, .. } => personality,
-                    GlobalKind::Variable { initializer, .. } => initializer,
-                    GlobalKind::Alias { target } => target,
-                    GlobalKind::IFunc { resolver } => resolver,
-                    GlobalKind::Removed => Value::NONE,
-                };
-                self.constants.extend(constant.is_some().then_some(constant));
+                self.constants.extend(constant_of(&module[id]));
                 reached.extend(module[id].has_body().then_some(id));
             } else {
                 reached.sort_unstable();
@@ -80,6 +70,36 @@ impl Liveness {
             program.remove(id);
         }
     }
+}
+
+fn constant_of(global: &Global) -> Option<Value> {
+    let constant = match global.kind {
+        GlobalKind::Function { personality, .. } => personality,
+        GlobalKind::Variable { initializer, .. } => initializer,
+        GlobalKind::Alias { target } => target,
+        GlobalKind::IFunc { resolver } => resolver,
+        GlobalKind::Removed => Value::NONE,
+    };
+    constant.is_some().then_some(constant)
+}
+
+fn metadata_constants(module: &Module) -> impl Iterator<Item = Value> {
+    module.metadata.nodes.iter().filter_map(|node| if let MdNode::Constant(value) = *node { Some(value) } else { None })
+}
+
+/// The globals that something other than a function's body refers to.
+pub fn named_outside_bodies(module: &Module) -> Vec<GlobalId> {
+    let constants = &module.constants;
+    let mut pending: Vec<Value> =
+        module.globals.iter().filter_map(constant_of).chain(metadata_constants(module)).collect();
+    let (mut is_seen, mut named) = (vec![false; constants.value_count()], Vec::new());
+    while let Some(value) = pending.pop().map(|value| constants.resolve(value)) {
+        if !std::mem::replace(&mut is_seen[value.index()], true) {
+            pending.extend(constants.operands(value));
+            named.extend(global_named_by(constants, value));
+        }
+    }
+    named
 }
 
 pub fn remove_dead_globals(program: &mut Program) {

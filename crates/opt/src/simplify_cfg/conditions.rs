@@ -14,7 +14,15 @@ const MAX_SIDE_LENGTH: usize = 6;
 /// `if (x < 3) goto out; if (x > 9) goto out;` tests `x - 3` once.
 pub fn merge_range_checks(function: &mut Function, block: Block) -> bool {
     let branch = function.last(block);
-    let Some((tested, first)) = interval_tested(function, function.operand(branch, 0)) else { return false };
+    let condition = function.operand(branch, 0);
+    // Both compares use the value, directly or through an addition.
+    if function.op(condition) != Op::ICmp
+        || (function[function.operand(condition, 0)].uses() == 1
+            && function.op(function.operand(condition, 0)) != Op::Add)
+    {
+        return false;
+    }
+    let Some((tested, first)) = interval_tested(function, condition) else { return false };
     for inner in 0..2 {
         let (second_block, exit) = (function.successors(block)[inner].block, function.successors(block)[1 - inner]);
         let second_branch = function.last(second_block);

@@ -16,6 +16,8 @@ const MAX_ROUNDS: usize = 8;
 #[derive(Default)]
 pub struct SimplifyCfg {
     order: Vec<Block>,
+    /// Set once a branch is decided, which may leave blocks unreachable. Other steps keep the order valid.
+    is_order_stale: bool,
     /// By block.
     is_visited: Vec<bool>,
     is_loop_header: Vec<bool>,
@@ -25,21 +27,29 @@ impl SimplifyCfg {
     /// Selects hide conditions from jump threading, so the early rows of a pipeline make none.
     pub fn run(&mut self, module: &Module, function: &mut Function, graph: &mut Graph, makes_selects: bool) -> bool {
         let mut changed = false;
-        for round in 0..=MAX_ROUNDS {
-            function.reverse_postorder(&mut self.order);
-            changed |= function.remove_unreachable_blocks(&self.order);
-            if round == MAX_ROUNDS || !(self.forwards(module, function) | self.backwards(function, makes_selects)) {
+        self.is_order_stale = true;
+        for _ in 0..MAX_ROUNDS {
+            if std::mem::take(&mut self.is_order_stale) {
+                graph.reverse_postorder(function, &mut self.order);
+                self.find_loop_headers(function);
+            }
+            changed |= self.forwards(module, function);
+            let has_more = self.backwards(function, makes_selects);
+            changed |= has_more;
+            if changed {
+                graph.invalidate();
+            }
+            if !has_more {
                 break;
             }
-            changed = true;
         }
-        if changed {
-            graph.invalidate();
+        if self.is_order_stale {
+            graph.reverse_postorder(function, &mut self.order);
         }
         changed
     }
 
-    fn forwards(&mut self, module: &Module, function: &mut Function) -> bool {
+    fn find_loop_headers(&mut self, function: &Function) {
         for table in [&mut self.is_visited, &mut self.is_loop_header] {
             table.clear();
             table.resize(function.block_count(), false);
@@ -50,6 +60,9 @@ impl SimplifyCfg {
                 self.is_loop_header[edge.block.index()] |= self.is_visited[edge.block.index()];
             }
         }
+    }
+
+    fn forwards(&mut self, module: &Module, function: &mut Function) -> bool {
         let mut changed = false;
         for &block in &self.order {
             if !function.is_block_live(block) {
@@ -61,7 +74,9 @@ impl SimplifyCfg {
             }
             changed |= remove_trivial_phis(function, block);
             loop {
-                changed |= terminators::simplify(module, function, block);
+                if terminators::simplify(module, function, block) {
+                    (changed, self.is_order_stale) = (true, true);
+                }
                 if !absorb_successor(function, block) {
                     break;
                 }
@@ -85,8 +100,10 @@ impl SimplifyCfg {
                 }
             }
             // Going past a loop's header would give the loop a second entry, or merge it with another.
-            if !self.is_loop_header[block.index()] {
-                changed |= bypass::bypass(function, block);
+            let is_conditional = function.successors(block).len() > 1;
+            if !self.is_loop_header[block.index()] && bypass::bypass(function, block) {
+                changed = true;
+                self.is_order_stale |= is_conditional;
             }
         }
         changed
