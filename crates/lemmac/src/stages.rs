@@ -146,9 +146,9 @@ fn for_each_body<State: Default, T: Send>(
 /// An error with no place gets its function's. In bitcode, which has no lines, that is the function's name.
 fn place_in_function(error: Error, module: &Module, function: GlobalId) -> Error {
     let mut error = error.or_at(module[function].offset);
-    let name = format!("@{}", module[function].display_name());
-    if error.offset.is_none() && !error.message.contains(&name) {
-        error.message = format!("in {name}: {}", error.message);
+    let place = format!("in function '{}'", module[function].display_name());
+    if error.offset.is_none() && !error.message.contains(&place) {
+        error.message = format!("{place}: {}", error.message);
     }
     error
 }

@@ -6,6 +6,9 @@ use super::floats::{Family, call_family, libm, power_of_two, promote_half};
 use super::{Context, masked};
 use lemmac_ir::{Access, Builder, Inst, Op, Type, Types, Value};
 
+/// `memcpy.inline` and `memset.inline` must not become calls, so a longer or a variable one is refused.
+const MAX_INLINE_BYTES: u64 = 1 << 16;
+
 impl Context<'_> {
     #[inline]
     pub(super) fn lower_call(&mut self, call: Value) {
@@ -51,12 +54,18 @@ impl Context<'_> {
                 let unknown = if builder.is_zero(arguments[1]) { -1 } else { 0 };
                 builder.signed_int(ty, unknown)
             }
-            ([kind @ ("memcpy" | "memset"), "inline", _], [Type::I64, source, length, Type::I1])
-                if *source == (if kind == "memcpy" { Type::I64 } else { Type::I8 }) && length.is_scalar_int() =>
+            ([kind @ ("memcpy" | "memset"), "inline", _], [Type::I64, source, _, Type::I1])
+                if *source == (if kind == "memcpy" { Type::I64 } else { Type::I8 })
+                    && builder.as_u64(arguments[2]).is_some_and(|bytes| bytes <= MAX_INLINE_BYTES) =>
             {
                 let op = if kind == "memcpy" { Op::MemCpy } else { Op::MemSet };
                 let access = Access::PLAIN.with_volatile(!builder.is_zero(arguments[3]));
-                return self.function.rewrite(call, Inst::new(op, Type::VOID).with_access(access), &arguments[..3]);
+                self.function.rewrite(call, Inst::new(op, Type::VOID).with_access(access), &arguments[..3]);
+                return self.lower_transfer_within(call, MAX_INLINE_BYTES);
+            }
+            (["clear_cache", ..], [Type::I64, Type::I64]) if ty == Type::VOID => {
+                builder.call_library("__clear_cache", ty, arguments);
+                return self.function.remove(call);
             }
             (["masked", kind, _], _) => return masked::lower(self.function, call, kind).unwrap_or_default(),
             (["stepvector", ..] | ["experimental", "stepvector", _], []) if ty.is_int() && ty.is_vector() => {

@@ -29,6 +29,11 @@ fn chunk_type(size: u64) -> Type {
 
 impl Context<'_> {
     pub(super) fn lower_transfer(&mut self, value: Value) {
+        let is_sparing = self.function.op(value) == Op::MemMove || self.level == Level::O0;
+        self.lower_transfer_within(value, if is_sparing { 6 } else { 16 });
+    }
+
+    pub(super) fn lower_transfer_within(&mut self, value: Value, most_chunks: u64) {
         let (inst, operands) = (self.function[value], self.function.operand_list(value));
         let widest = u64::from(self.legality.vector_widths()[1] / 8);
         let mut builder = self.function.before(value);
@@ -43,7 +48,6 @@ impl Context<'_> {
         // A vector's pattern costs an instruction, and a second one if the byte is not constant.
         let fills_words = inst.op == Op::MemSet && (builder.op(operands[1]) != Op::Int || length <= Some(widest));
         let widest = if fills_words { 8 } else { widest };
-        let most_chunks = if inst.op == Op::MemMove || self.level == Level::O0 { 6 } else { 16 };
         if let Some(length) = length.filter(|&length| length <= most_chunks * widest) {
             let chunks = cover(length, widest, inst.access().is_plain());
             let from = Place::new(operands[1], from_align, inst.access());

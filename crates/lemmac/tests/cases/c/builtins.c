@@ -48,6 +48,7 @@ int main(void) {
   _Alignas(16) char buffer[40] = "0123456789abcdefghijklmnopqrstuvwxyz";
   char *aligned = __builtin_assume_aligned(buffer, 16);
   __builtin_prefetch(aligned), __builtin_prefetch(aligned + 8, 1, 0);
+  __builtin___clear_cache(aligned, aligned + 8);
   __builtin_assume(inputs[0] == 1);
   memmove(aligned + 1, aligned, 23), __builtin_memcpy_inline(aligned + 30, "ABC", 3);
   __builtin___memcpy_chk(aligned, "xy", inputs[0], __builtin_object_size(aligned, 0));
