@@ -39,12 +39,14 @@ impl Walk<'_> {
     fn split_constant_index(&mut self, value: Value) -> Option<Value> {
         let (inst, index) = (self.function[value], self.function.operand(value, 1));
         let extension = self.function[index];
-        let sum = if extension.op == Op::SExt { self.function.operand(index, 0) } else { index };
+        let is_signed = extension.op == Op::SExt || extension.op == Op::ZExt && extension.flags.has(Flags::NNEG);
+        let sum = if is_signed { self.function.operand(index, 0) } else { index };
         let addition = self.function[sum];
-        if addition.op != Op::Add
+        let is_disjoint = addition.op == Op::Or && addition.flags.has(Flags::DISJOINT);
+        if addition.op != Op::Add && !is_disjoint
             || addition.uses() != 1
             || extension.uses() != 1
-            || sum != index && !addition.flags.has(Flags::NSW)
+            || sum != index && !addition.flags.has(Flags::NSW) && !is_disjoint
         {
             return None;
         }
@@ -81,6 +83,16 @@ impl Walk<'_> {
         let stride = self.function.int(ty, self.function[end].extra().into());
         let flags = if self.function[end].flags.has(Flags::NUSW) { Flags::NSW } else { Flags::NONE };
         Some(self.build(value, Inst::new(Op::Mul, ty).with_flags(flags), &[self.function.operand(end, 1), stride]))
+    }
+
+    /// The address of a pointer that was made from an integer. The other way round would lose where a pointer is from.
+    pub(super) fn simplify_address_of(&mut self, cast: Value) -> Option<Value> {
+        let (ty, pointer) = (self.function.ty(cast), self.function.operand(cast, 0));
+        let integer = (self.function.op(pointer) == Op::IntToPtr).then(|| self.function.operand(pointer, 0))?;
+        let (types, pointer_type) = (&self.module.types, self.function.ty(pointer));
+        let is_integral = !types.layout().non_integral_address_spaces.contains(&pointer_type.address_space());
+        (is_integral && self.function.ty(integer) == ty && types.bits_of(ty) <= types.bits_of(pointer_type))
+            .then_some(integer)
     }
 
     pub(super) fn simplify_pointer_compare(&mut self, compare: Value) -> Option<Value> {

@@ -71,6 +71,13 @@ impl Walk<'_> {
         state.versions.is_unchanged(function, self.dominators, earlier.version, state.accesses.version, clobbers)
     }
 
+    /// Whether a plain load would read the same again at `user`, in its own block.
+    pub(super) fn can_repeat_load(&mut self, load: Value, user: Value) -> bool {
+        let access = self.dominating_access(self.function.operand(load, 0), user);
+        self.function[load].block() == self.function[user].block()
+            && access.is_some_and(|access| access.value == load && access.version == self.state.accesses.version)
+    }
+
     /// What a load read, or a store wrote.
     fn accessed_value(&self, access: Value) -> Value {
         if self.function.op(access) == Op::Store { self.function.operand(access, 0) } else { access }

@@ -6,6 +6,8 @@
 
 mod addresses;
 mod branches;
+mod byte_loads;
+mod calls;
 mod choices;
 mod conditions;
 mod demanded;
@@ -18,7 +20,7 @@ mod versions;
 
 use crate::alias::Aliases;
 use crate::facts::BitFacts;
-use lemmac_ir::{Attr, Block, Dominators, Effects, Function, Inst, KnownBits, Module, Op, Value, fold};
+use lemmac_ir::{Attr, Block, Dominators, Function, Inst, KnownBits, Module, Op, Value, fold};
 use smallvec::SmallVec;
 use versions::Version;
 
@@ -260,6 +262,8 @@ impl Walk<'_> {
             Op::IsConstant => return self.edits_blocks.then(|| self.function.bool(false)),
             Op::ExtractElement => self.simplify_extract_element(value),
             Op::ICmp => self.decide_compare(value),
+            Op::Or => self.merge_loads(value),
+            Op::PtrToInt => self.simplify_address_of(value),
             Op::Sub => self.simplify_pointer_difference(value),
             Op::Freeze => self.state.facts.is_never_poison(self.function, first).then_some(first),
             Op::Select => self.function.as_u64(first).map(|taken| self.function.operand(value, 2 - taken as usize)),
@@ -312,21 +316,6 @@ impl Walk<'_> {
             }
         }
         self.function.ty(left).is_ptr().then(|| self.simplify_pointer_compare(compare))?
-    }
-
-    fn simplify_call(&mut self, call: Value) -> Option<Value> {
-        self.state.accesses.observers += 1;
-        if self.state.versions.is_write(call) || self.function[call].uses() == 0 {
-            return None;
-        }
-        let callee = self.module.direct_callee(self.function, call)?;
-        if self.module[callee].name.starts_with(b"llvm.objectsize.") {
-            return self.object_size(call, self.edits_blocks);
-        }
-        let is_function_of_arguments = self.module.call_effects(self.function, call) == Effects::NONE
-            && !self.module.call_has(self.function, call, Attr::Convergent)
-            && self.function.call_site(call).tail != lemmac_ir::TailKind::MustTail;
-        is_function_of_arguments.then(|| self.number(call))?
     }
 
     /// An equal instruction that dominates this one. It keeps only the flags and the metadata that both have.
