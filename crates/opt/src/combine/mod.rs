@@ -145,15 +145,34 @@ impl Walk<'_> {
             Op::CondBr => self.visit_conditional_branch(value),
             Op::Switch => self.visit_switch(value),
             Op::Assume => self.visit_assume(value),
-            _ => {
-                if let Some(simpler) = self.simplify(value) {
-                    self.replace(value, simpler);
-                }
-            }
+            _ => self.visit_operation(value),
         }
         if self.state.versions.is_write(value) {
             self.state.accesses.version = Version::after(value);
         }
+        self.release_held();
+    }
+
+    fn visit_operation(&mut self, mut value: Value) {
+        let first_new = self.function.value_count();
+        let mut found = self.simplify(value);
+        while let Some(simpler) = found {
+            self.replace(value, simpler);
+            self.release_held();
+            value = self.function.resolve(simpler);
+            // While the old instruction stood, no operand that it shared with the new one was "used once".
+            let function = &*self.function;
+            let is_private = |operand| function[operand].uses() == 1 && function.op(operand).is_pure();
+            let is_new = value.index() >= first_new && function.op(value).is_pure();
+            if self.budget == 0 || !is_new || !function.operands(value).any(is_private) {
+                break;
+            }
+            self.function.resolve_operands(value);
+            found = self.simplify_pure(value).filter(|&again| again != value);
+        }
+    }
+
+    fn release_held(&mut self) {
         while let Some(built) = self.state.held.pop() {
             self.function.release(built);
         }

@@ -15,7 +15,7 @@ const INPUTS: usize = 24;
 
 #[test]
 fn combining_refines() {
-    let count = std::env::var("LEMMAC_RANDOM_FUNCTIONS").map_or(1500, |count| count.parse().expect("it is a number"));
+    let count = std::env::var("LEMMAC_RANDOM_FUNCTIONS").map_or(3000, |count| count.parse().expect("it is a number"));
     let (mut combiner, mut compared) = (Combiner::default(), 0);
     for seed in 0..count {
         let mut random = Random(seed);

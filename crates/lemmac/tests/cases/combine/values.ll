@@ -1,0 +1,83 @@
+; Numbering, known bits and demanded bits, in the pass that keeps names and blocks.
+; check: opt -passes=instcombine
+
+; want: %a = add i32 %x, %y$
+; want: icmp sgt i32 %a, -1
+define i1 @merging_drops_flags_and_their_facts(i32 %u, i32 %v, ptr %p) {
+  %x = lshr i32 %u, 1
+  %y = lshr i32 %v, 1
+  %a = add nsw i32 %x, %y
+  store i32 %a, ptr %p
+  %b = add i32 %y, %x
+  %positive = icmp sge i32 %b, 0
+  ret i1 %positive
+}
+
+; want: %high = lshr i8 %frozen, 7
+define i8 @nothing_is_known_through_freeze(i8 %x) {
+  %low = and i8 %x, 1
+  %frozen = freeze i8 %low
+  %high = lshr i8 %frozen, 7
+  ret i8 %high
+}
+
+; want: %sum = add i32 %x, %y$
+define i8 @unread_mask_takes_the_flags_with_it(i32 %x, i32 %y) {
+  %masked = and i32 %x, 255
+  %sum = add nuw nsw i32 %masked, %y
+  %low = trunc i32 %sum to i8
+  ret i8 %low
+}
+
+; want: %masked = and i32 %x, 255
+define i8 @another_user_reads_it_all(i32 %x, i32 %y, ptr %p) {
+  %masked = and i32 %x, 255
+  store i32 %masked, ptr %p
+  %sum = add i32 %masked, %y
+  %low = trunc i32 %sum to i8
+  ret i8 %low
+}
+
+; want: %named = shl i32 %x, 3$
+; want: br i1 true, label %then, label %else
+define i32 @names_and_blocks_stay(i32 %x) {
+  %named = mul i32 8, %x
+  br i1 true, label %then, label %else
+then:
+  ret i32 %named
+else:
+  ret i32 0
+}
+
+; want: icmp ult i8 %\w+, 10$
+define i1 @is_digit(i8 %c) {
+  %wide = zext i8 %c to i32
+  %from = icmp sge i32 %wide, 48
+  %to = icmp sle i32 %wide, 57
+  %both = select i1 %from, i1 %to, i1 false
+  ret i1 %both
+}
+
+; want: %rotated = call i32 @llvm.fshl.i32\(i32 %x, i32 %x, i32 5\)
+define i32 @rotate(i32 %x) {
+  %high = shl i32 %x, 5
+  %low = lshr i32 %x, 27
+  %rotated = add i32 %low, %high
+  ret i32 %rotated
+}
+
+; want 1: llvm.bswap.i32\(i32 %x\)
+define i32 @swap(i32 %x) {
+  %byte3 = and i32 %x, -16777216
+  %byte2 = and i32 %x, 16711680
+  %byte1 = and i32 %x, 65280
+  %byte0 = and i32 %x, 255
+  %to0 = lshr i32 %byte3, 24
+  %to1 = lshr i32 %byte2, 8
+  %to2 = shl i32 %byte1, 8
+  %to3 = shl i32 %byte0, 24
+  %two = or i32 %to0, %to1
+  %three = or i32 %two, %to2
+  %four = or i32 %three, %to3
+  ret i32 %four
+}
