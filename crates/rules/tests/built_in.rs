@@ -1,11 +1,11 @@
 //! Tries every rule of the workspace that rewrites IR to IR. `LEMMAC_RULE_EFFORT=50` tries fifty times as much.
 
 use lemmac_rules::{Effort, Rule, RuleKind, Source, Table, build_script, parse_rules, try_rule};
-use std::path::Path;
+use rayon::prelude::*;
 
 fn effort() -> Effort {
     let scale = std::env::var("LEMMAC_RULE_EFFORT").map_or(1, |scale| scale.parse().expect("the effort is a number"));
-    Effort { instances: 256 * scale, evaluations: 1024 * scale }
+    Effort { exhaustive: Effort::default().exhaustive * scale, samples: Effort::default().samples * scale }
 }
 
 fn failure(rule: &Rule) -> Option<String> {
@@ -17,19 +17,29 @@ fn failure(rule: &Rule) -> Option<String> {
     Some(format!("{}:{}: {} {:?}: {problem}", rule.place.file, rule.place.line, rule.name, rule.choices))
 }
 
-fn assert_rules_hold(crate_name: &str) {
-    let root = Path::new("..").join(crate_name);
-    let folder = root.join("rules");
-    let tables = [build_script::sources(&root, "table"), build_script::sources(&folder, "table")].concat();
-    let rules = parse_rules(&build_script::sources(&folder, "rules"), &Table::parse(&tables).unwrap()).unwrap();
-    let rewrites = rules.iter().filter(|rule| matches!(rule.kind, RuleKind::Combine | RuleKind::Lower));
-    let failures: Vec<String> = rewrites.filter_map(failure).collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+fn assert_rules_hold(folder: &str, table: &Table) {
+    let rules = parse_rules(&build_script::sources(folder, "rules"), table).unwrap();
+    let rewrites: Vec<_> =
+        rules.iter().filter(|rule| matches!(rule.kind, RuleKind::Combine | RuleKind::Lower)).collect();
+    let failures: Vec<String> = rewrites.par_iter().filter_map(|rule| failure(rule)).collect();
+    assert!(!rewrites.is_empty() && failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]
 fn optimizer_rules_refine() {
-    assert_rules_hold("opt");
+    assert_rules_hold("../opt/rules", &Table::default());
+}
+
+#[test]
+fn dag_rules_refine() {
+    assert_rules_hold("../codegen/rules/early", &Table::default());
+    assert_rules_hold("../codegen/rules/late", &Table::default());
+}
+
+#[test]
+fn aarch64_rules_refine() {
+    let table = Table::parse(&build_script::sources("../aarch64/instructions", "table")).unwrap();
+    assert_rules_hold("../aarch64/rules", &table);
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! One pattern with its constants, flags and predicates chosen, and its comparison with what a rule makes of it.
 
+use super::execute::apply;
 use super::typing::is_well_typed;
 use super::values::{Random, pattern_count, show};
 use crate::{Builtin, Expr, Facts, Node, NodeId, Property, Rewriter, Rule, RuleKind, RuleSet, Shape, compile};
 use lemmac_ir::{
     ApInt, Block, Datum, Evaluation, Flags, FloatPredicate, Function, GlobalId, Inst, IntPredicate, KnownBits,
-    NoResult, Op, Type, Types, Value, datum_of, evaluate, evaluate_word,
+    NoResult, Op, Type, Types, Value, datum_of, evaluate,
 };
 use smallvec::SmallVec;
 
@@ -114,8 +115,15 @@ impl<'a> Space<'a> {
         Self { rule, typing, solvers, types, choices, hints }
     }
 
-    pub fn size(&self) -> Option<u64> {
-        self.choices.iter().try_fold(1u64, |size, choice| size.checked_mul(choice.2?))
+    /// The number of instances, and of inputs to each, unless either is large.
+    pub fn size(&self) -> Option<(u64, u64)> {
+        let instances = self.choices.iter().try_fold(1u64, |size, choice| size.checked_mul(choice.2?))?;
+        let is_input = |node: &Node| match &node.shape {
+            Shape::Operation(operation) => operation.op == Op::Global,
+            shape => matches!(shape, Shape::Variable),
+        };
+        let mut inputs = self.rule.nodes.iter().zip(self.typing).filter(|(node, _)| is_input(node));
+        Some((instances, inputs.try_fold(1u64, |size, (_, &ty)| size.checked_mul(pattern_count(self.types, ty)? + 1))?))
     }
 }
 
@@ -285,19 +293,6 @@ impl<'a> Instance<'a> {
         self.asked_facts || self.result.is_some()
     }
 
-    fn inputs(&self) -> Vec<Value> {
-        self.values
-            .iter()
-            .copied()
-            .filter(|&value| matches!(self.function.op(value), Op::Argument | Op::Global))
-            .collect()
-    }
-
-    pub fn input_count(&self) -> Option<u64> {
-        let ways = |input| pattern_count(self.space.types, self.function.ty(input));
-        self.inputs().into_iter().try_fold(1u64, |count, input| count.checked_mul(ways(input)? + 1))
-    }
-
     /// Compares the two sides on input `index`, or on a random one. Returns whether the rule fired.
     pub fn run(&mut self, rules: &RuleSet, mut index: Option<u64>, random: &mut Random) -> Result<bool, String> {
         let types = self.space.types;
@@ -313,27 +308,27 @@ impl<'a> Instance<'a> {
                 self.data[value.index()] = listed.unwrap_or_else(|| random.datum(types, ty, &self.hints));
             }
         }
-        let frozen = random.next();
-        let source = match self.evaluate(self.root(), frozen) {
+        let choice = random.next();
+        let source = match self.evaluate(self.root(), choice) {
             Ok(source) => source,
             Err(NoResult::UndefinedBehaviour) => return Ok(self.result.is_some()),
             Err(NoResult::Unknown) => return Err("the pattern cannot be evaluated".into()),
         };
         if !self.asked_facts {
-            return self.result.map_or(Ok(false), |result| self.compare(&source, result, frozen).map(|()| true));
+            return self.result.map_or(Ok(false), |result| self.compare(&source, result, choice).map(|()| true));
         }
         let mut fired = false;
         for known in [u64::MAX, random.next() | random.next()] {
             self.knowledge = Some((known, random.next()));
             if let Some(result) = rules.rewrite(self, self.root()) {
-                self.compare(&source, result, frozen)?;
+                self.compare(&source, result, choice)?;
                 fired = true;
             }
         }
         Ok(fired)
     }
 
-    fn compare(&mut self, source: &Datum, result: Value, frozen: u64) -> Result<(), String> {
+    fn compare(&mut self, source: &Datum, result: Value, choice: u64) -> Result<(), String> {
         let ty = self.function.ty(self.root());
         if self.ill_typed.is_some() || self.function.ty(result) != ty {
             let inst = self.ill_typed.unwrap_or(self.function[result]);
@@ -345,14 +340,12 @@ impl<'a> Instance<'a> {
             ));
         }
         self.data.resize(self.function.value_count(), Datum::Poison);
-        let target = self.evaluate(result, frozen);
+        let target = self.evaluate(result, choice);
         if let Ok(target) = &target {
-            // The pattern's own `freeze` may choose otherwise.
-            let freezes = self.values.iter().any(|&value| self.function.op(value) == Op::Freeze);
+            // The pattern may choose otherwise.
             let allows = |this: &Self, source: &Datum| this.refines(ty, source, target);
             if allows(self, source)
-                || freezes
-                    && (0..16).any(|other| self.evaluate(self.root(), other).is_ok_and(|found| allows(self, &found)))
+                || (0..16).any(|other| self.evaluate(self.root(), other).is_ok_and(|found| allows(self, &found)))
             {
                 return Ok(());
             }
@@ -376,8 +369,8 @@ impl<'a> Instance<'a> {
         }
     }
 
-    /// `frozen` gives the bits of any poison that is frozen. A rule has few nodes, which bounds the recursion.
-    fn evaluate(&mut self, value: Value, frozen: u64) -> Evaluation {
+    /// `choice` decides what LLVM leaves open, such as the bits of frozen poison. A rule has few nodes, which bounds the recursion.
+    fn evaluate(&mut self, value: Value, choice: u64) -> Evaluation {
         let (inst, types) = (self.function[value], self.space.types);
         let datum = match inst.op {
             Op::Argument | Op::Global => return Ok(self.data[value.index()].clone()),
@@ -388,9 +381,9 @@ impl<'a> Instance<'a> {
                 let count = self.function.operand_count(value);
                 for index in 0..count {
                     let operand = self.function.fixed_operand(value, index);
-                    (data[index], operand_types[index]) = (self.evaluate(operand, frozen)?, self.function.ty(operand));
+                    (data[index], operand_types[index]) = (self.evaluate(operand, choice)?, self.function.ty(operand));
                 }
-                apply(types, &inst, &operand_types[..count], &data[..count], frozen)?
+                apply(types, &inst, &operand_types[..count], &data[..count], choice)?
             }
         };
         self.data[value.index()] = datum.clone();
@@ -416,29 +409,4 @@ impl<'a> Instance<'a> {
         };
         self.space.rule.nodes.iter().zip(&self.values).filter_map(describe).collect::<Vec<_>>().join(", ")
     }
-}
-
-fn thaw(types: &Types, ty: Type, datum: &Datum, frozen: u64) -> Datum {
-    if ty.is_vector() {
-        let lane = |lane| thaw(types, ty.scalar(), datum.member(lane), frozen);
-        return Datum::Members((0..ty.lanes() as usize).map(lane).collect());
-    }
-    Datum::Bits(datum.bits().cloned().unwrap_or_else(|| ApInt::new(types.bits_of(ty), frozen.into())))
-}
-
-fn apply(types: &Types, inst: &Inst, operand_types: &[Type], operands: &[Datum], frozen: u64) -> Evaluation {
-    let is_word = |ty: Type| ty.is_scalar_int() && ty.width() <= 64;
-    if inst.op == Op::Freeze && !inst.ty.is_aggregate() {
-        return Ok(thaw(types, inst.ty, &operands[0], frozen));
-    }
-    if let ([Datum::Bits(left)] | [Datum::Bits(left), _], Some(Datum::Bits(right))) = (operands, operands.last())
-        && is_word(inst.ty)
-        && is_word(operand_types[0])
-    {
-        match evaluate_word(inst, left.width(), left.low_u64(), right.low_u64()) {
-            Err(NoResult::Unknown) => {}
-            word => return word.map(|word| word.map(|bits| ApInt::new(inst.ty.width(), bits.into())).into()),
-        }
-    }
-    evaluate(types, inst, operand_types, operands)
 }

@@ -4,6 +4,7 @@
 //! are evaluated on some inputs, poison included. "Some" is all where the types are small enough for the [`Effort`],
 //! and otherwise edge values and seeded random ones. `when` clauses are left out, since they may not be relied on.
 
+mod execute;
 mod instance;
 mod typing;
 mod values;
@@ -16,11 +17,21 @@ use values::Random;
 /// How much is tried for each choice of types.
 #[derive(Clone, Copy, Debug)]
 pub struct Effort {
-    /// Patterns with different constants, flags or predicates.
-    pub instances: u64,
-    /// Evaluations of both sides, over all the instances that fire.
-    pub evaluations: u64,
+    /// If there are at most this many cases, all are tried.
+    pub exhaustive: u64,
+    /// Otherwise, this many are.
+    pub samples: u64,
 }
+
+impl Default for Effort {
+    /// Enough to exhaust most rules up to `i4`, in some milliseconds each.
+    fn default() -> Self {
+        Self { exhaustive: 20_000, samples: 800 }
+    }
+}
+
+/// How many random inputs one random pattern gets.
+const INPUTS_PER_SAMPLE: u64 = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Coverage {
@@ -38,30 +49,19 @@ pub fn try_rule(rule: &Rule, effort: Effort) -> Result<Coverage, String> {
     let solvers = instance::solvers(&rule);
     for typing in typing::typings(&rule, &mut types, &mut random) {
         let space = Space::new(&rule, &typing, &solvers, &types);
-        let all_instances = space.size().filter(|&size| size <= effort.instances);
-        let (mut remaining, mut fired, mut exhausted) = (effort.evaluations, false, all_instances.is_some());
-        let instances = all_instances.unwrap_or(effort.instances);
+        let all = space.size().filter(|&(instances, inputs)| instances.saturating_mul(inputs) <= effort.exhaustive);
+        let (instances, inputs) = all.unwrap_or((effort.samples, INPUTS_PER_SAMPLE));
+        let cases_before = coverage.cases;
         for index in 0..instances {
-            if remaining == 0 && all_instances.is_none() {
+            if all.is_none() && coverage.cases - cases_before >= effort.samples {
                 break;
             }
-            let Some(mut instance) = Instance::new(&space, all_instances.map(|_| index), &mut random) else { continue };
-            if !instance.may_fire(&compiled) {
-                continue;
-            }
-            let share = (effort.evaluations / instances).max(effort.evaluations / 64);
-            let share = if remaining == 0 { 4 } else { share };
-            let all_inputs = instance.input_count().filter(|&count| count <= share.max(remaining / 4));
-            exhausted &= all_inputs.is_some();
-            for input in 0..all_inputs.unwrap_or(share) {
-                remaining = remaining.saturating_sub(1);
-                if instance.run(&compiled, all_inputs.map(|_| input), &mut random)? {
-                    coverage.cases += 1;
-                    fired = true;
-                }
+            let Some(mut instance) = Instance::new(&space, all.map(|_| index), &mut random) else { continue };
+            for input in 0..if instance.may_fire(&compiled) { inputs } else { 0 } {
+                coverage.cases += u64::from(instance.run(&compiled, all.map(|_| input), &mut random)?);
             }
         }
-        coverage.exhausted_typings += u32::from(fired && exhausted);
+        coverage.exhausted_typings += u32::from(all.is_some() && coverage.cases > cases_before);
     }
     Ok(coverage)
 }
