@@ -16,7 +16,7 @@ const GENERAL_END: i64 = 8 * ARGUMENT_REGISTERS as i64;
 const VECTOR_END: i64 = GENERAL_END + 16 * ARGUMENT_REGISTERS as i64;
 
 /// Attributes that ask for code that is not made yet. Dropping them would silently weaken or break the function.
-const REFUSED: [&str; 12] = [
+const REFUSED: [&str; 16] = [
     "naked",
     "ssp",
     "sspstrong",
@@ -29,6 +29,10 @@ const REFUSED: [&str; 12] = [
     "patchable-function-entry",
     "zero-call-used-regs",
     "split-stack",
+    "instrument-function-entry",
+    "instrument-function-exit",
+    "instrument-function-entry-inlined",
+    "instrument-function-exit-inlined",
 ];
 
 fn place_parameters(selector: &Selector) -> (Locations, Places) {

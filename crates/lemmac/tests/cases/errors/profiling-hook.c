@@ -1,0 +1,3 @@
+// error: compile
+// clang: -pg
+int f(void) { return 1; }
