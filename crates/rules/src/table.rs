@@ -1,6 +1,6 @@
 //! A target's instruction table: one row for each instruction, with its operands, text and encoding.
 
-use crate::syntax::{Form, Parsed, Parser, Term, TokenKind, is_constant_name, items, mistake};
+use crate::syntax::{Form, Item, Parsed, Parser, Term, TokenKind, call, is_constant_name, items, mistake};
 use crate::{RuleError, Source};
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
@@ -67,8 +67,8 @@ impl Table {
     }
 
     fn add_file(&mut self, text: &str) -> Parsed<()> {
-        for item in items(text)? {
-            let row = Row::parse(&mut Parser::new(&item.tokens, &|_| false))?;
+        for item in items(text)?.into_iter().filter(|item| !describes_meanings(item)) {
+            let (row, _) = Row::parse(&mut Parser::new(&item.tokens, &|_| false))?;
             if self.by_name.insert(row.name.clone(), self.rows.len()).is_some() {
                 return mistake(item.span.start, format!("there is already a row named '{}'", row.name));
             }
@@ -93,6 +93,21 @@ impl Table {
     }
 }
 
+/// Whether an item is one that only [`Meanings`](crate::Meanings) reads.
+pub(crate) fn describes_meanings(item: &Item) -> bool {
+    ["kind", "flags", "condition", "define"].iter().any(|keyword| item.tokens[0].is(keyword))
+}
+
+/// Whether the rule language computes a field's expression as the encoder does.
+fn is_portable(term: &Term) -> bool {
+    match &term.form {
+        Form::Call(function, arguments) => {
+            ["+", "-", "*", ">>", "&", "<", "<=", "=="].contains(&&**function) && arguments.iter().all(is_portable)
+        }
+        _ => true,
+    }
+}
+
 fn operand(parser: &mut Parser) -> Parsed<RowOperand> {
     let modifier = ["tied", "early", "base"].into_iter().find(|word| parser.eat(word)).map(String::from);
     let name = parser.name()?;
@@ -110,7 +125,8 @@ fn operand(parser: &mut Parser) -> Parsed<RowOperand> {
 }
 
 impl Row {
-    fn parse(parser: &mut Parser) -> Parsed<Self> {
+    /// Stops at `means`. Also gives conditions that hold of whatever the row can encode.
+    pub(crate) fn parse(parser: &mut Parser) -> Parsed<(Self, Vec<Term>)> {
         parser.expect("row")?;
         let start = parser.offset();
         let mut row = Self {
@@ -146,10 +162,11 @@ impl Row {
         };
         row.text = row.number_operands(&text.text, text.offset)?;
         parser.advance();
-        if parser.peek().is_some() {
-            row.encoder = Some(row.encoder(parser)?);
+        let mut limits = Vec::new();
+        if parser.peek().is_some_and(|token| !token.is("means")) {
+            row.encoder = Some(row.encoder(parser, &mut limits)?);
         }
-        Ok(row)
+        Ok((row, limits))
     }
 
     fn positions(&self, registers: bool) -> impl Iterator<Item = &RowOperand> {
@@ -183,18 +200,24 @@ impl Row {
     }
 
     /// Reads the fields from the highest bit down, and then any `if`.
-    fn encoder(&self, parser: &mut Parser) -> Parsed<String> {
+    fn encoder(&self, parser: &mut Parser, limits: &mut Vec<Term>) -> Parsed<String> {
         let start = parser.offset();
         let (mut fixed, mut fields, mut remaining) = (0u32, String::new(), 32u32);
-        while let Some(token) = parser.peek().filter(|token| !token.is("if")) {
+        while let Some(token) = parser.peek().filter(|token| !token.is("if") && !token.is("means")) {
             let is_literal = !parser.sees_ahead(1, ":") && token.text.bytes().all(|digit| matches!(digit, b'0' | b'1'));
             let (value, width) = if is_literal {
                 parser.advance();
                 (None, token.text.len() as u32)
             } else {
-                let value = self.rust_expression(&parser.primary()?)?;
+                let term = parser.primary()?;
+                let value = self.rust_expression(&term)?;
                 let width = if parser.eat(":") { parser.name()?.parse().ok() } else { Some(5) };
-                (Some(value), width.map_or_else(|| mistake(token.offset, "expected a field's width"), Ok)?)
+                let Some(width) = width else { return mistake(token.offset, "expected a field's width") };
+                if is_portable(&term) {
+                    let bits = Term { form: Form::Number(i128::from(width)), ty: None, offset: token.offset };
+                    limits.push(call("fits_unsigned", vec![term, bits], token.offset));
+                }
+                (Some(value), width)
             };
             let Some(left) = remaining.checked_sub(width) else {
                 return mistake(start, "the fields have more than 32 bits");
@@ -212,10 +235,11 @@ impl Row {
         if parser.eat("if") {
             for condition in parser.list(Parser::condition)? {
                 let _ = write!(checks, "require({})?; ", self.rust_expression(&condition)?);
+                limits.extend(Some(condition).filter(is_portable));
             }
         }
-        if parser.peek().is_some() {
-            parser.expected("the end of the row")
+        if parser.peek().is_some_and(|token| !token.is("means")) {
+            parser.expected("'means' or the end of the row")
         } else {
             Ok(format!("{checks}Some(opcode({fixed:#x}){fields})"))
         }

@@ -117,6 +117,20 @@ impl Assembler {
         too_far
     }
 
+    /// Expands `CHOOSE.q`.
+    pub fn choose(&mut self, destination: Reg, otherwise: Reg, condition: i64) {
+        let done = self.new_label();
+        self.put_branch(rows::B_IF, Reg(0), [condition, 0, 0], done);
+        self.put(rows::MOV_Q, &[destination, otherwise], [0; 3]);
+        self.bind(done);
+    }
+
+    /// Expands `CONSTANT.w` or `CONSTANT.x`.
+    #[inline]
+    pub fn put_constant(&mut self, opcode: Opcode, destination: Reg, value: i64) {
+        self.constant(destination, if opcode == rows::CONSTANT_W { (value as u32).into() } else { value as u64 });
+    }
+
     /// Puts any number in a register, in the fewest instructions among the usual ways.
     pub fn constant(&mut self, destination: Reg, value: u64) {
         let is_short = value >> 32 == 0;

@@ -5,6 +5,8 @@
 
 mod assembler;
 mod atomics;
+#[cfg(test)]
+mod meaning_tests;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -176,16 +178,11 @@ impl Emitter<'_> {
             Opcode::COPY => self.assembler.put(COPIES[second as usize], &registers, [0; 3]),
             Opcode::SPILL => self.frame_access(SPILLS[second as usize], registers, [0, 0, first]),
             Opcode::RELOAD => self.frame_access(RELOADS[second as usize], registers, [0, 0, first]),
-            rows::CONSTANT_W | rows::CONSTANT_X => self.assembler.constant(registers[0], first as u64),
+            rows::CONSTANT_W | rows::CONSTANT_X => self.assembler.put_constant(inst.opcode, registers[0], first),
             rows::UPDATE => atomics::update(&mut self.assembler, registers, inst.immediates),
             rows::EXCHANGE => atomics::exchange(&mut self.assembler, registers, inst.immediates),
             rows::ALLOCATE => self.allocate(registers[0], registers[1], first),
-            rows::CHOOSE_Q => {
-                let done = self.assembler.new_label();
-                self.assembler.put_branch(rows::B_IF, ZERO, inst.immediates, done);
-                self.assembler.put(rows::MOV_Q, &[registers[0], registers[2]], [0; 3]);
-                self.assembler.bind(done);
-            }
+            rows::CHOOSE_Q => self.assembler.choose(registers[0], registers[2], first),
             rows::BLR => {
                 let target = self.input.machine.operands_of(inst).iter().find(|operand| operand.role == Role::Use);
                 self.assembler.put(rows::BLR, &[target.expect("an indirect call has a target").reg], [0; 3]);

@@ -1,7 +1,7 @@
 //! Instructions that name a global, a block or a constant in memory, and their relocations.
 
 use super::Emitter;
-use super::assembler::encode;
+use super::assembler::{Assembler, encode};
 use crate::registers::{SCRATCH, x};
 use crate::rows;
 use lemmac_codegen::MAX_SYMBOL_OFFSET;
@@ -34,6 +34,15 @@ fn write_literal(function: &Function, constant: Value, out: &mut Vec<u8>) {
     }
 }
 
+impl Assembler {
+    /// Expands `LITERAL.d` or `LITERAL.q`, whose constant is at this offset in the read-only data.
+    pub(super) fn load_literal(&mut self, opcode: Opcode, result: Reg, offset: i64) {
+        let load = if opcode == rows::LITERAL_D { rows::LDR_LOW_D } else { rows::LDR_LOW_Q };
+        self.put_symbol(rows::ADRP, &[SCRATCH], R_AARCH64_ADR_PREL_PG_HI21, (Symbol::ReadOnly, offset));
+        self.put_symbol(load, &[result, SCRATCH], low_bits_relocation(load), (Symbol::ReadOnly, offset));
+    }
+}
+
 impl Emitter<'_> {
     fn symbol_of(&self, constant: Value) -> (Symbol, i64) {
         let function = self.input.function;
@@ -52,8 +61,8 @@ impl Emitter<'_> {
 
     pub(super) fn symbolic(&mut self, opcode: Opcode, registers: [Reg; 4], constant: Value) {
         match opcode {
-            rows::LITERAL_D => return self.literal(rows::LDR_LOW_D, registers[0], constant, 8),
-            rows::LITERAL_Q => return self.literal(rows::LDR_LOW_Q, registers[0], constant, 16),
+            rows::LITERAL_D => return self.literal(opcode, registers[0], constant, 8),
+            rows::LITERAL_Q => return self.literal(opcode, registers[0], constant, 16),
             _ => {}
         }
         let target = self.symbol_of(constant);
@@ -70,7 +79,7 @@ impl Emitter<'_> {
         self.assembler.put_symbol(opcode, &registers, kind, target);
     }
 
-    fn literal(&mut self, load: Opcode, result: Reg, constant: Value, size: usize) {
+    fn literal(&mut self, opcode: Opcode, result: Reg, constant: Value, size: usize) {
         let data = &mut self.assembler.output.read_only;
         let offset = *self.literals.entry(constant).or_insert_with(|| {
             let start = data.len().next_multiple_of(size);
@@ -79,8 +88,7 @@ impl Emitter<'_> {
             data.resize(start + size, 0);
             start as i64
         });
-        self.assembler.put_symbol(rows::ADRP, &[SCRATCH], R_AARCH64_ADR_PREL_PG_HI21, (Symbol::ReadOnly, offset));
-        self.assembler.put_symbol(load, &[result, SCRATCH], low_bits_relocation(load), (Symbol::ReadOnly, offset));
+        self.assembler.load_literal(opcode, result, offset);
     }
 
     fn address(&mut self, result: Reg, (symbol, offset): (Symbol, i64)) {

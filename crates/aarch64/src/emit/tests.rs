@@ -6,60 +6,52 @@ use crate::rows::ROWS;
 use crate::text::{Reference, write};
 use lemmac_codegen::machine::{Immediate, Opcode, Reg, Row};
 use lemmac_codegen::output::{Symbol, Text};
+use lemmac_rules::Random;
 use std::process::Command;
 
 const SAMPLES_PER_ROW: usize = 24;
 
-struct Random(u64);
-
-impl Random {
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        self.0 >> 24
+/// Numbers of the kinds that some field takes.
+pub(super) fn random_immediate(random: &mut Random) -> i64 {
+    let bits = random.next();
+    match random.next() % 12 {
+        0..=2 => (bits % 5) as i64,
+        3 | 4 => (bits % 65) as i64,
+        5 => (bits % 5 * 16) as i64,
+        6 => ((bits % 4097) << (random.next() % 13)) as i64,
+        7 => -(((bits % 258) << (random.next() % 5)) as i64),
+        8 => (u32::MAX >> (bits % 32)).rotate_left(random.next() as u32).into(),
+        9 => (u64::MAX >> (bits % 64)).rotate_left(random.next() as u32) as i64,
+        10 => ((bits % 64) as f32 / 8.0 - 4.0).to_bits().into(),
+        _ => ((bits % 64) as f64 / 8.0 - 4.0).to_bits() as i64,
     }
+}
 
-    /// Numbers of the kinds that some field takes.
-    fn immediate(&mut self) -> i64 {
-        let bits = self.next();
-        match self.next() % 12 {
-            0..=2 => (bits % 5) as i64,
-            3 | 4 => (bits % 65) as i64,
-            5 => (bits % 5 * 16) as i64,
-            6 => ((bits % 4097) << (self.next() % 13)) as i64,
-            7 => -(((bits % 258) << (self.next() % 5)) as i64),
-            8 => (u32::MAX >> (bits % 32)).rotate_left(self.next() as u32).into(),
-            9 => (u64::MAX >> (bits % 64)).rotate_left(self.next() as u32) as i64,
-            10 => ((bits % 64) as f32 / 8.0 - 4.0).to_bits().into(),
-            _ => ((bits % 64) as f64 / 8.0 - 4.0).to_bits() as i64,
+fn random_operands(random: &mut Random, row: &Row, is_edge: bool) -> ([Reg; 4], [i64; 3]) {
+    let first = random.next() % 28;
+    let mut registers = [0, 1, 2, 3].map(|index| Reg(((first + index * 7) % 31) as u16));
+    for (position, kind) in row.registers.iter().enumerate() {
+        // Register 31 is the zero register or the stack pointer, by the operand's kind.
+        if is_edge
+            && position + 1 == row.registers.len()
+            && matches!(kind.style, b'w' | b'x')
+            && !row.text.starts_with("mov")
+        {
+            registers[position] = Reg(31);
+        }
+        if kind.is_tied {
+            registers[position] = registers[0];
         }
     }
-
-    fn operands(&mut self, row: &Row, is_edge: bool) -> ([Reg; 4], [i64; 3]) {
-        let first = self.next() % 28;
-        let mut registers = [0, 1, 2, 3].map(|index| Reg(((first + index * 7) % 31) as u16));
-        for (position, kind) in row.registers.iter().enumerate() {
-            // Register 31 is the zero register or the stack pointer, by the operand's kind.
-            if is_edge
-                && position + 1 == row.registers.len()
-                && matches!(kind.style, b'w' | b'x')
-                && !row.text.starts_with("mov")
-            {
-                registers[position] = Reg(31);
-            }
-            if kind.is_tied {
-                registers[position] = registers[0];
-            }
-        }
-        let mut immediates = [0; 3];
-        for (immediate, kind) in immediates.iter_mut().zip(row.immediates) {
-            *immediate = match kind {
-                Immediate::Condition => (self.next() % 14) as i64,
-                Immediate::Symbol => 0,
-                Immediate::Number | Immediate::Label => self.immediate(),
-            };
-        }
-        (registers, immediates)
+    let mut immediates = [0; 3];
+    for (immediate, kind) in immediates.iter_mut().zip(row.immediates) {
+        *immediate = match kind {
+            Immediate::Condition => (random.next() % 14) as i64,
+            Immediate::Symbol => 0,
+            Immediate::Number | Immediate::Label => random_immediate(random),
+        };
     }
+    (registers, immediates)
 }
 
 /// Assembles the lines, and asserts that they give the words.
@@ -86,10 +78,10 @@ fn assert_assembles_to(lines: &[(String, u32)]) {
 
 #[test]
 fn every_row_encodes_as_llvm_does() {
-    let (mut random, mut lines) = (Random(1), Vec::new());
+    let (mut random, mut lines) = (Random::default(), Vec::new());
     for (index, row) in ROWS.iter().enumerate().filter(|(_, row)| row.encode.is_some()) {
         let samples = (0..20_000).filter_map(|attempt| {
-            let (registers, immediates) = random.operands(row, attempt % 4 == 0);
+            let (registers, immediates) = random_operands(&mut random, row, attempt % 4 == 0);
             let word = encode(Opcode::of_row(index as u16), &registers, &immediates)?;
             let mut pieces = Vec::new();
             write(&mut pieces, row, &registers, &immediates, Reference::Symbol(Symbol::ReadOnly, 0));

@@ -1,8 +1,11 @@
 //! Checks a rule's clauses, resolves its names and gives every node a type.
 
 mod expressions;
+mod meanings;
 mod nodes;
 mod types;
+
+pub(crate) use meanings::{elaborate_meaning, elaborate_truth_table};
 
 use crate::syntax::{Item, Parsed, Parser, Term, items, mistake};
 use crate::{Allowed, Expr, Node, NodeId, Rule, RuleError, RuleKind, Shape, Source, Table, TypeId};
@@ -50,6 +53,28 @@ struct Elaborator<'a> {
     /// How many `let`s and definitions are being expanded, and how many have been: both are bounded.
     depth: usize,
     expansions: usize,
+}
+
+impl<'a> Elaborator<'a> {
+    fn new(kind: RuleKind, table: &'a Table, definitions: &'a Definitions, lets: &'a FxHashMap<String, Term>) -> Self {
+        let mut types = TypeSolver::default();
+        Self {
+            kind,
+            table,
+            definitions,
+            lets,
+            nodes: Vec::new(),
+            main_type: types.fresh(),
+            types,
+            values: FxHashMap::default(),
+            numbers: FxHashMap::default(),
+            equations: Vec::new(),
+            conditions: Vec::new(),
+            optional_flags: Flags::NONE,
+            depth: 0,
+            expansions: 0,
+        }
+    }
 }
 
 /// Every member of every rule in these files, in order. `select` and `condition` rules name rows of `table`.
@@ -160,23 +185,7 @@ fn elaborate(
     definitions: &Definitions,
 ) -> Parsed<Rule> {
     let (start, side) = (item.span.start, &clauses.side);
-    let mut types = TypeSolver::default();
-    let mut this = Elaborator {
-        kind: clauses.kind,
-        table,
-        definitions,
-        lets: &side.lets,
-        nodes: Vec::new(),
-        main_type: types.fresh(),
-        types,
-        values: FxHashMap::default(),
-        numbers: FxHashMap::default(),
-        equations: Vec::new(),
-        conditions: Vec::new(),
-        optional_flags: Flags::NONE,
-        depth: 0,
-        expansions: 0,
-    };
+    let mut this = Elaborator::new(clauses.kind, table, definitions, &side.lets);
     let root = this.pattern(&clauses.pattern, true)?;
     let typed_by = match &this.nodes[root].shape {
         Shape::Operation(root) if matches!(root.op, Op::ICmp | Op::FCmp | Op::Store | Op::CondBr) => root.operands[0],

@@ -43,7 +43,7 @@ fn predicate_number(op: Op, term: &Term) -> Option<Expr> {
 }
 
 impl<'a> Elaborator<'a> {
-    fn add(&mut self, shape: Shape, offset: usize) -> Parsed<NodeId> {
+    pub(super) fn add(&mut self, shape: Shape, offset: usize) -> Parsed<NodeId> {
         if self.nodes.len() == MAX_NODES {
             return mistake(offset, format!("a rule has at most {MAX_NODES} nodes"));
         }
@@ -51,7 +51,7 @@ impl<'a> Elaborator<'a> {
         Ok(self.nodes.len() - 1)
     }
 
-    fn bind(&mut self, name: &str, node: NodeId, offset: usize) -> Parsed<NodeId> {
+    pub(super) fn bind(&mut self, name: &str, node: NodeId, offset: usize) -> Parsed<NodeId> {
         if self.values.insert(name.into(), node).is_some() || self.lets.contains_key(name) {
             return mistake(offset, format!("'{name}' is defined twice"));
         }
@@ -129,7 +129,7 @@ impl<'a> Elaborator<'a> {
         Ok(Expr::FloatBits(number, self.nodes[node].ty))
     }
 
-    fn annotate(&mut self, node: NodeId, term: &Term) -> Parsed<NodeId> {
+    pub(super) fn annotate(&mut self, node: NodeId, term: &Term) -> Parsed<NodeId> {
         let (ty, offset) = (self.nodes[node].ty, term.offset);
         let derived = match &term.ty {
             None => return Ok(node),
@@ -146,12 +146,12 @@ impl<'a> Elaborator<'a> {
         Ok(node)
     }
 
-    fn fix_type(&mut self, node: NodeId, ty: Type, offset: usize) -> Parsed<()> {
+    pub(super) fn fix_type(&mut self, node: NodeId, ty: Type, offset: usize) -> Parsed<()> {
         self.types.restrict(self.nodes[node].ty, &Allowed::Listed(vec![(ty, ty)]), offset)
     }
 
     /// An operation with its operands, and the term of its number if it has one beside them.
-    fn operation(
+    pub(super) fn operation(
         &mut self,
         term: &'a OperationTerm,
         offset: usize,
@@ -190,7 +190,7 @@ impl<'a> Elaborator<'a> {
         Ok((operation, term.operands.get(count)))
     }
 
-    fn add_operation(&mut self, operation: Operation, offset: usize) -> Parsed<NodeId> {
+    pub(super) fn add_operation(&mut self, operation: Operation, offset: usize) -> Parsed<NodeId> {
         let letters = signature(operation.op).unwrap_or_default().as_bytes();
         let mut nodes = operation.operands.clone();
         nodes.insert(0, self.add(Shape::Operation(operation), offset)?);
@@ -257,7 +257,7 @@ impl<'a> Elaborator<'a> {
         Ok(result)
     }
 
-    fn result(&mut self, term: &'a Term) -> Parsed<NodeId> {
+    pub(super) fn result(&mut self, term: &'a Term) -> Parsed<NodeId> {
         let (offset, lets) = (term.offset, self.lets);
         let is_machine = matches!(self.kind, RuleKind::Select | RuleKind::Condition);
         let node = match &term.form {

@@ -94,6 +94,30 @@ impl TypeSolver {
         allowed.map_or(Ok(()), |allowed| self.restrict(left, &allowed, offset))
     }
 
+    /// One type for each id. Those left open take the defaults in turn, and then `i64`.
+    pub fn concrete(&self, defaults: &[(TypeId, Type)]) -> Vec<Type> {
+        let mut chosen: Vec<_> = self.classes.iter().map(|class| class.allowed.as_ref()?.single()).collect();
+        let derive = |ty: TypeId, chosen: &[Option<Type>]| match self.classes[ty].derived.as_ref()? {
+            Derived::BoolOf(other) => Some(chosen[self.find(*other)]?.with_element(Type::I1)),
+            Derived::ElementOf(other) => Some(chosen[self.find(*other)]?.scalar()),
+            Derived::BitsOf(other) => chosen[self.find(*other)].map(|ty| ty.with_element(Type::int(ty.width()))),
+            Derived::IntOfWidth(width) => {
+                let width = u32::try_from(crate::meaning::number(width, &[], &[])?).ok()?;
+                (1..=lemmac_ir::MAX_INT_WIDTH).contains(&width).then(|| Type::int(width))
+            }
+        };
+        let open = |ty: TypeId, chosen: &[Option<Type>]| chosen[ty].is_none() && self.parents[ty] == ty;
+        let mut defaults = defaults.iter().map(|&(ty, default)| (self.find(ty), default));
+        loop {
+            let derived =
+                (0..chosen.len()).filter(|&ty| open(ty, &chosen)).find_map(|ty| Some((ty, derive(ty, &chosen)?)));
+            let Some((ty, found)) = derived.or_else(|| defaults.find(|&(ty, _)| open(ty, &chosen))) else {
+                return (0..chosen.len()).map(|ty| chosen[self.find(ty)].unwrap_or(Type::I64)).collect();
+            };
+            chosen[ty] = Some(found);
+        }
+    }
+
     /// Numbers the classes densely, writes them into the rule, and checks that each one can be found when it fires.
     pub fn finish(self, rule: &mut Rule, offset: usize) -> Parsed<()> {
         let roots: Vec<TypeId> = (0..self.parents.len()).filter(|&ty| self.find(ty) == ty).collect();

@@ -5,6 +5,8 @@ mod number;
 mod rewrite;
 mod select;
 
+pub(crate) use evaluate::exact_float_bits;
+pub(crate) use number::apply;
 pub use rewrite::Rewriter;
 pub use select::{Input, Selection, SelectionFacts, Step};
 

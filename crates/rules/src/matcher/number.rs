@@ -10,14 +10,14 @@ use std::ops::{BitAnd, BitOr, BitXor, Not};
 const MAX_EXPONENT: u32 = 1 << 18;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(super) enum Stop {
+pub(crate) enum Stop {
     Undefined,
     Overflow,
 }
 
-pub(super) type Outcome<N> = Result<N, Stop>;
+pub(crate) type Outcome<N> = Result<N, Stop>;
 
-pub(super) trait Number:
+pub(crate) trait Number:
     Clone
     + Ord
     + From<i128>
@@ -85,7 +85,7 @@ fn defined_if<N>(holds: bool, value: impl FnOnce() -> N) -> Outcome<N> {
 
 /// Any function that evaluates all its arguments. One of a single argument ignores `right`.
 #[inline]
-pub(super) fn apply<N: Number>(builtin: Builtin, left: N, right: N) -> Outcome<N> {
+pub(crate) fn apply<N: Number>(builtin: Builtin, left: N, right: N) -> Outcome<N> {
     use Builtin::*;
     let exact = |result: Option<N>| result.ok_or(Stop::Overflow);
     let truth = |holds: bool| N::from(holds.into());

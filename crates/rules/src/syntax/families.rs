@@ -19,7 +19,7 @@ pub(crate) struct Item {
 }
 
 /// Splits at the commas that no bracket encloses.
-fn split_commas(tokens: &[Token]) -> Vec<&[Token]> {
+pub(crate) fn split_commas(tokens: &[Token]) -> Vec<&[Token]> {
     let mut depth = 0;
     let parts = tokens.split(|token| {
         depth += i32::from(token.is("(")) - i32::from(token.is(")"));
@@ -35,7 +35,7 @@ fn tuple(tokens: &[Token]) -> Vec<&[Token]> {
     }
 }
 
-fn spelling(tokens: &[Token]) -> String {
+pub(crate) fn spelling(tokens: &[Token]) -> String {
     let mut text = String::new();
     for (index, token) in tokens.iter().enumerate() {
         if index > 0 && tokens[index - 1].end != token.offset {
@@ -46,7 +46,7 @@ fn spelling(tokens: &[Token]) -> String {
     text
 }
 
-fn substitute(tokens: &[Token], names: &[&[Token]], values: &[&[Token]]) -> Vec<Token> {
+pub(crate) fn substitute(tokens: &[Token], names: &[&[Token]], values: &[&[Token]]) -> Vec<Token> {
     let mut result = Vec::new();
     for token in tokens {
         let mut token = token.clone();

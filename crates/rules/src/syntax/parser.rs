@@ -69,6 +69,7 @@ const OPERATORS: [&[&str]; 9] = [
 ];
 const COMPARISON: usize = 2;
 
+#[derive(Clone)]
 pub(crate) struct Parser<'a> {
     tokens: &'a [Token],
     position: usize,
@@ -81,7 +82,7 @@ pub(crate) fn is_constant_name(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_uppercase())
 }
 
-fn call(name: &str, arguments: Vec<Term>, offset: usize) -> Term {
+pub(crate) fn call(name: &str, arguments: Vec<Term>, offset: usize) -> Term {
     Term { form: Form::Call(name.into(), arguments), ty: None, offset }
 }
 

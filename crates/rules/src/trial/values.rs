@@ -4,7 +4,7 @@ use lemmac_ir::{ApInt, Datum, Kind, Type, Types};
 
 /// SplitMix64, always from the same seed.
 #[derive(Default)]
-pub(super) struct Random(u64);
+pub struct Random(u64);
 
 impl Random {
     pub fn next(&mut self) -> u64 {
