@@ -63,6 +63,13 @@ impl Context<'_> {
                 self.function.rewrite(call, Inst::new(op, Type::VOID).with_access(access), &arguments[..3]);
                 return self.lower_transfer_within(call, MAX_INLINE_BYTES);
             }
+            (["load", "relative", _], [Type::I64, offset]) if offset.is_scalar_int() && ty == Type::I64 => {
+                let offset = builder.resize(Op::SExt, arguments[1], ty);
+                let entry = builder.binary(Op::Add, arguments[0], offset);
+                let distance = builder.load(Type::I32, entry, 4);
+                let distance = builder.cast(Op::SExt, distance, ty);
+                builder.binary(Op::Add, arguments[0], distance)
+            }
             (["clear_cache", ..], [Type::I64, Type::I64]) if ty == Type::VOID => {
                 builder.call_library("__clear_cache", ty, arguments);
                 return self.function.remove(call);

@@ -58,6 +58,8 @@ define void @follow_relative(i64 %offset) noinline {
   %distance = load volatile i32, ptr %slot
   %text = getelementptr i8, ptr @relative, i32 %distance
   call i32 @puts(ptr %text)
+  %same = call ptr @llvm.load.relative.i64(ptr @relative, i64 %offset)
+  call i32 @puts(ptr %same)
   ret void
 }
 
