@@ -192,6 +192,11 @@ impl Frame {
         if !self.pushes() {
             assembler.add_offset(SP, SP, early_size);
         }
+        self.forget(assembler);
+    }
+
+    /// Tells the unwinder that there is no frame.
+    pub fn forget(&self, assembler: &mut Assembler) {
         if self.size > 0 {
             self.describe_address(assembler, SP, 0);
         }

@@ -3,6 +3,7 @@
 //! This crate is internal to lemmac and has no stable interface.
 
 mod abi;
+mod accesses;
 mod emit;
 mod encoding;
 mod frame;
@@ -12,7 +13,7 @@ pub mod rows;
 mod select;
 mod text;
 
-use lemmac_codegen::machine::{Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
+use lemmac_codegen::machine::{MachineFunction, Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
 use lemmac_codegen::output::{CompiledFunction, ObjectFormat};
 use lemmac_codegen::{Allocated, Selector, Target, TargetRules};
 use lemmac_ir::{Result, Type, Value};
@@ -83,6 +84,10 @@ impl Target for AArch64 {
 
     fn select_constant(selector: &mut Selector<Self>, constant: Value, result: VReg) -> Result<()> {
         select::constant(selector, constant, result)
+    }
+
+    fn merge_accesses(function: &mut MachineFunction) {
+        accesses::merge(function);
     }
 
     fn emit(function: &Allocated<Self>) -> Result<CompiledFunction> {

@@ -13,6 +13,8 @@ const UNLIKELY_COMPARISON: f32 = 0.6;
 const MAX_TRIPS: f32 = 256.0;
 /// Deeper loops are not followed, which keeps the work linear. They count as two trips.
 const MAX_DEPTH: u32 = 16;
+/// A cycle with several entries is no loop. Its frequencies are those after this many trips.
+const IRREDUCIBLE_TRIPS: usize = 8;
 /// These keep sums and quotients of frequencies finite.
 const MIN_FREQUENCY: f32 = 1e-9;
 const MAX_FREQUENCY: f32 = 1e15;
@@ -29,6 +31,8 @@ pub struct Frequencies {
     trips: Vec<f32>,
     /// Each loop's blocks, in reverse postorder.
     members: Vec<(LoopId, Block)>,
+    /// By position in reverse postorder, the last position of the irreducible cycles around it, or zero.
+    cycle_ends: Vec<u32>,
 }
 
 impl Frequencies {
@@ -44,11 +48,12 @@ impl Frequencies {
             return &self.frequencies;
         }
         self.find_cold_blocks(module, function, order);
+        let is_irreducible = self.find_irreducible_cycles(function, dominators);
         self.first_edge.resize(count, 0);
         self.probabilities.clear();
         self.members.clear();
         for &block in order {
-            self.weigh_edges(module, function, loops, block);
+            self.weigh_edges(module, function, dominators, loops, block);
             let mut id = loops.innermost(block);
             if loops.depth(block) > MAX_DEPTH && loops[id].header == block {
                 self.trips[block.index()] = 2.0;
@@ -61,12 +66,39 @@ impl Frequencies {
         self.members.sort_by_key(|member| member.0);
         let members = std::mem::take(&mut self.members);
         for blocks in members.chunk_by(|left, right| left.0 == right.0) {
-            let returning = self.follow(function, dominators, blocks.iter().map(|member| member.1));
+            let returning = self.follow(function, dominators, blocks.iter().map(|member| member.1), false);
             self.trips[blocks[0].1.index()] = 1.0 / (1.0 - returning).max(1.0 / MAX_TRIPS);
         }
         self.members = members;
-        self.follow(function, dominators, order.iter().copied());
+        if is_irreducible {
+            self.frequencies.fill(0.0);
+        }
+        for _ in 0..if is_irreducible { IRREDUCIBLE_TRIPS } else { 1 } {
+            self.follow(function, dominators, order.iter().copied(), is_irreducible);
+        }
         &self.frequencies
+    }
+
+    /// Takes each such cycle to span the positions between the ends of its retreating edge. False if there are none.
+    fn find_irreducible_cycles(&mut self, function: &Function, dominators: &Dominators) -> bool {
+        self.cycle_ends.clear();
+        let (mut start, mut end) = (0, 0);
+        for (position, &block) in (0..).zip(dominators.reverse_postorder()) {
+            if position > end {
+                start = position;
+            }
+            let sources = function.predecessors(block).iter().map(|edge| edge.block);
+            for source in sources.filter(|&source| dominators.is_reachable(source)) {
+                if dominators.position(source) > position && !dominators.dominates(block, source) {
+                    end = end.max(dominators.position(source));
+                }
+            }
+            self.cycle_ends.push(0);
+            if position == end {
+                self.cycle_ends[start as usize..].fill(end);
+            }
+        }
+        end != 0
     }
 
     /// A block is cold if it makes a cold call, cannot go on, or leads only to cold blocks.
@@ -87,7 +119,14 @@ impl Frequencies {
         }
     }
 
-    fn weigh_edges(&mut self, module: &Module, function: &Function, loops: &Loops, block: Block) {
+    fn weigh_edges(
+        &mut self,
+        module: &Module,
+        function: &Function,
+        dominators: &Dominators,
+        loops: &Loops,
+        block: Block,
+    ) {
         let (first, successors) = (self.probabilities.len(), function.successors(block));
         self.first_edge[block.index()] = first as u32;
         let terminator = function.last(block);
@@ -100,10 +139,11 @@ impl Frequencies {
         }
         if self.probabilities.len() != first + successors.len() {
             self.probabilities.truncate(first);
-            let around = loops.innermost(block);
+            let (around, cycle_end) = (loops.innermost(block), self.cycle_ends[dominators.position(block) as usize]);
             self.probabilities.extend(successors.iter().map(|edge| match edge.block {
                 target if self.is_cold[target.index()] && !self.is_cold[block.index()] => COLD,
                 target if around.is_some() && !loops.contains(around, target) => LOOP_EXIT,
+                target if cycle_end != 0 && dominators.position(target) > cycle_end => LOOP_EXIT,
                 _ => 1.0,
             }));
             let weights = &mut self.probabilities[first..];
@@ -125,8 +165,15 @@ impl Frequencies {
         self.probabilities[first..].iter_mut().for_each(|weight| *weight /= total);
     }
 
-    /// Sends one run from the first block through the others, and returns how much of it comes back there.
-    fn follow(&mut self, function: &Function, dominators: &Dominators, blocks: impl Iterator<Item = Block>) -> f32 {
+    /// Sends one run from the first block through the others, and returns how much of it comes back there. With
+    /// `feeds_back`, the edges that close irreducible cycles carry what they had in the previous sweep.
+    fn follow(
+        &mut self,
+        function: &Function,
+        dominators: &Dominators,
+        blocks: impl Iterator<Item = Block>,
+        feeds_back: bool,
+    ) -> f32 {
         let mut blocks = blocks.peekable();
         let start = *blocks.peek().expect("a loop has a header");
         let mut returning = 0.0;
@@ -134,7 +181,9 @@ impl Frequencies {
             let mut frequency = 1.0;
             if block != start {
                 let forward = function.predecessors(block).iter().filter(|edge| {
-                    dominators.is_reachable(edge.block) && dominators.position(edge.block) < dominators.position(block)
+                    dominators.is_reachable(edge.block)
+                        && (dominators.position(edge.block) < dominators.position(block)
+                            || feeds_back && !dominators.dominates(block, edge.block))
                 });
                 let arriving: f32 = forward.map(|edge| self.flow(edge.block, edge.index as usize)).sum();
                 frequency = (arriving * self.trips[block.index()]).clamp(MIN_FREQUENCY, MAX_FREQUENCY);

@@ -3,7 +3,7 @@
 use crate::dag::{DagWalker, Stage, duplicate_for_tail_calls};
 use crate::frequencies::Frequencies;
 use crate::machine::MachineFunction;
-use crate::machine::passes::{Layout, Motion, bypass_jumps};
+use crate::machine::passes::{FramelessPaths, Layout, Motion, bypass_jumps};
 use crate::output::CompiledFunction;
 use crate::regalloc::{Allocator, check_allocation};
 use crate::select::{Analyses, Scratch, select};
@@ -26,20 +26,28 @@ enum Pass {
     LegalizeOperations,
     Select,
     Motion,
+    MergeAccesses,
     Allocate,
     BypassJumps,
+    ShrinkWrap,
+    LayOut,
+    DuplicateTails,
 }
 
-/// Each pass, its name, and the lowest level that runs it. Layout and encoding follow.
-const PIPELINE: [(Pass, &str, Level); 8] = [
+/// Each pass, its name, and the lowest level that runs it. Encoding follows.
+const PIPELINE: [(Pass, &str, Level); 12] = [
     (Pass::Prepare, "prepare", Level::O0),
     (Pass::Combine, "dagcombine", Level::O1),
     (Pass::LegalizeTypes, "legalize-types", Level::O0),
     (Pass::LegalizeOperations, "legalize", Level::O0),
     (Pass::Select, "isel", Level::O0),
     (Pass::Motion, "machine-motion", Level::O1),
+    (Pass::MergeAccesses, "ldst-opt", Level::O1),
     (Pass::Allocate, "regalloc", Level::O0),
     (Pass::BypassJumps, "branch-folder", Level::O1),
+    (Pass::ShrinkWrap, "shrink-wrap", Level::O1),
+    (Pass::LayOut, "block-placement", Level::O0),
+    (Pass::DuplicateTails, "tailduplication", Level::O2),
 ];
 
 /// The names that `-print-after` takes.
@@ -61,6 +69,7 @@ pub struct Worker {
     machine: MachineFunction,
     motion: Motion,
     allocator: Allocator,
+    frameless_paths: FramelessPaths,
     layout: Layout,
 }
 
@@ -97,8 +106,7 @@ impl Worker {
                 observer.after_pass(name, module, &job.function)?;
             }
         }
-        let (machine, layout) = (&self.machine, &mut self.layout);
-        let order = observer.time("block-placement", || layout.order(machine, options.level));
+        let (machine, order) = (&self.machine, self.layout.blocks());
         let allocated = Allocated::<T> {
             module,
             function: &job.function,
@@ -147,6 +155,7 @@ impl Worker {
                     select::<T>(analyses, function, &mut self.machine, &mut self.walker.facts, &mut self.selection)?;
             }
             Pass::Motion => self.motion.run(&mut self.machine),
+            Pass::MergeAccesses => T::merge_accesses(&mut self.machine),
             Pass::Allocate => {
                 let before = job.options.check_allocation.then(|| self.machine.clone());
                 self.allocator.run(&mut self.machine, T::REGISTERS, level)?;
@@ -155,6 +164,9 @@ impl Worker {
                 }
             }
             Pass::BypassJumps => bypass_jumps(&mut self.machine),
+            Pass::ShrinkWrap => self.frameless_paths.shrink_wrap(&mut self.machine),
+            Pass::LayOut => _ = self.layout.order(&self.machine, level),
+            Pass::DuplicateTails => self.layout.duplicate_tails(&mut self.machine),
         }
         Ok(())
     }

@@ -60,6 +60,9 @@ pub trait Target: Legality + Sync + Sized {
     /// Emits a constant that no rule selects, such as a vector of different lanes, or refuses it.
     fn select_constant(selector: &mut Selector<Self>, constant: Value, result: VReg) -> Result<()>;
 
+    /// Merges loads and stores with their neighbours, in SSA form.
+    fn merge_accesses(function: &mut MachineFunction);
+
     /// Lays out the frame and encodes the function.
     fn emit(function: &Allocated<Self>) -> Result<CompiledFunction>;
 }

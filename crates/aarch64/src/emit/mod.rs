@@ -17,7 +17,7 @@ use crate::AArch64;
 use crate::frame::Frame;
 use crate::registers::{SCRATCH, SP, ZERO};
 use crate::rows::{self, ROWS};
-use lemmac_codegen::machine::{Immediate, MBlock, MInst, Opcode, Reg, Role, Traits};
+use lemmac_codegen::machine::{FrameState, Immediate, MBlock, MInst, Opcode, Reg, Role, Traits};
 use lemmac_codegen::output::{CompiledFunction, Symbol, Text};
 use lemmac_codegen::{Allocated, Target};
 use lemmac_ir::{Error, Result, Value};
@@ -90,7 +90,7 @@ fn inverted(opcode: Opcode, mut immediates: [i64; 3]) -> (Opcode, [i64; 3]) {
 impl Emitter<'_> {
     fn blocks(&mut self) {
         let (machine, order) = (self.input.machine, self.input.order);
-        self.frame.prologue(&mut self.assembler);
+        let mut is_described = false;
         for (position, &block) in order.iter().enumerate() {
             self.assembler.bind(block.0);
             let (label, id) = (machine[block].label, self.input.function.id);
@@ -98,9 +98,22 @@ impl Emitter<'_> {
                 self.assembler.output.labels.push((label, self.assembler.offset()));
                 self.assembler.write_text(|| [Text::Symbol(Symbol::Block(id, label)), Text::Plain(":\n".into())]);
             }
+            let frame = match machine[block].frame {
+                FrameState::Inside if position == 0 => FrameState::Builds,
+                frame => frame,
+            };
+            match (is_described, frame == FrameState::Inside) {
+                (false, true) => self.frame.describe(&mut self.assembler),
+                (true, false) => self.frame.forget(&mut self.assembler),
+                _ => {}
+            }
+            if frame == FrameState::Builds {
+                self.frame.prologue(&mut self.assembler);
+            }
             let (terminator, body) = machine.insts_of(block).split_last().expect("a block has a terminator");
             body.iter().for_each(|inst| self.instruction(inst));
             self.terminator(block, terminator, order.get(position + 1).copied().unwrap_or_default());
+            is_described = frame != FrameState::Outside && !terminator.traits.any(Traits::RETURN);
         }
         if self.assembler.offset() == 0 {
             self.assembler.put(rows::BRK, &[], [1, 0, 0]);
@@ -137,11 +150,10 @@ impl Emitter<'_> {
             }
             _ if inst.traits.any(Traits::CONDITIONAL) => self.conditional_branch(block, inst, next),
             _ if inst.traits.any(Traits::RETURN) => {
-                self.frame.epilogue(&mut self.assembler);
-                self.instruction(inst);
-                if next.is_some() {
-                    self.frame.describe(&mut self.assembler);
+                if self.input.machine[block].frame != FrameState::Outside {
+                    self.frame.epilogue(&mut self.assembler);
                 }
+                self.instruction(inst);
             }
             _ => self.instruction(inst),
         }

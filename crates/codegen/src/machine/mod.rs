@@ -165,6 +165,16 @@ pub struct Phi {
     pub first_input: u32,
 }
 
+/// Whether a block runs with the stack frame. An entry that is not `Outside` builds it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum FrameState {
+    #[default]
+    Inside,
+    /// The prologue comes first. Its predecessors are all `Outside`.
+    Builds,
+    Outside,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct MBlockData {
     /// Its instructions in the function's `insts`. The last is its only terminator.
@@ -181,6 +191,7 @@ pub struct MBlockData {
     pub frequency: f32,
     /// The block of the IR whose `blockaddress` points here, or `NONE`.
     pub label: Block,
+    pub frame: FrameState,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -284,6 +295,11 @@ impl MachineFunction {
         let (first_operand, operand_count) = (self.operands.len() as u32, operands.len() as u16);
         self.operands.extend_from_slice(operands);
         MInst { opcode, traits, clobbers: 0, operand_count, first_operand, loc, immediates }
+    }
+
+    /// False for a block that a pass has cut off.
+    pub fn is_entered(&self, block: MBlock) -> bool {
+        block == MBlock(0) || !self[block].predecessors.is_empty() || self[block].label.is_some()
     }
 
     /// Rebuilds the lists of predecessors from those of successors. Requires that there be no phis.

@@ -1,13 +1,12 @@
 //! Decides what the registers hold at the start of a block, from what they hold at the ends of those before it.
 
-use super::values::{Extent, LATER};
+use super::values::LATER;
 use super::walk::Held;
 use super::{Allocator, indices, refill};
 use crate::machine::{MBlock, MachineFunction, Reg, VReg};
 
 /// The share of a join's frequency with which a value must arrive in registers to stay in one.
-const SHARE_WITH_HOME: f32 = 0.5;
-const SHARE_WITHOUT_HOME: f32 = 0.9;
+const MAJORITY: f32 = 0.5;
 
 /// How one value reaches the current join.
 #[derive(Clone, Copy)]
@@ -79,6 +78,8 @@ impl Allocator {
                     self.admit(value, self.home(value), dirty);
                 }
             }
+        } else if self.walk.is_frameless {
+            self.enter_frameless_join(block, has_back_edges);
         } else {
             self.enter_join(function, block, entries, has_back_edges);
         }
@@ -130,39 +131,59 @@ impl Allocator {
         (entries, has_back_edges)
     }
 
+    /// Keeps every value in a register that needs no saving, as far as they go.
+    fn enter_frameless_join(&mut self, block: MBlock, has_back_edges: bool) {
+        for keeps_register in [true, false] {
+            for index in 0..self.joins.arriving.len() {
+                let value = self.joins.arriving[index];
+                let (arrival, info) = (self.joins.arrivals[value.index()], self.values[value]);
+                let is_usable =
+                    |&reg: &Reg| reg != Reg::NONE && self.walk[reg].holder.is_none() && !self.is_costly(reg);
+                let hint = if info.next_use < LATER && !arrival.is_unanimous { info.hint } else { Reg::NONE };
+                let reg = match [hint, arrival.reg].into_iter().find(is_usable) {
+                    _ if info.reg != Reg::NONE || info.rematerializable && !arrival.is_unanimous => continue,
+                    Some(reg) => Some(reg),
+                    None if keeps_register => continue,
+                    None => self.registers.candidates(info.class).iter().copied().find(is_usable),
+                };
+                if let Some(reg) = reg {
+                    self.admit(value, reg, arrival.dirty || has_back_edges && info.block == block);
+                }
+            }
+        }
+    }
+
     fn enter_join(&mut self, function: &MachineFunction, block: MBlock, entries: f32, has_back_edges: bool) {
         let first_call = function.insts_of(block).iter().position(|inst| inst.clobbers != 0);
-        let first_call = first_call.map_or(LATER - 1, |offset| function[block].insts.start + offset as u32);
+        let first_call = first_call.map(|offset| function[block].insts.start + offset as u32);
         // Those that go home come first, so that the others cannot take their places.
         for goes_home in [true, false] {
             for index in 0..self.joins.arriving.len() {
                 let value = self.joins.arriving[index];
-                let (arrival, info, home) = (self.joins.arrivals[value.index()], self.values[value], self.home(value));
-                debug_assert!(info.extent == Extent::Global);
-                let is_needed = info.next_use <= first_call;
-                let is_doomed = first_call < LATER - 1
-                    && (home == Reg::NONE || !self.registers.survives_calls(info.class, home))
-                    && (arrival.reg == Reg::NONE || !self.registers.survives_calls(info.class, arrival.reg));
+                let (arrival, info) = (self.joins.arrivals[value.index()], &self.values[value]);
+                if info.reg != Reg::NONE || arrival.frequency < entries * MAJORITY {
+                    continue;
+                }
+                let home = self.home(value);
+                let is_needed = info.next_use <= first_call.unwrap_or(LATER - 1);
+                let survives = |reg| reg != Reg::NONE && self.registers.survives_calls(info.class, reg);
+                let is_doomed = first_call.is_some() && !survives(home) && !survives(arrival.reg);
+                // Unless it is needed at once, a reload or a copy pays only for a value that has a future in registers.
+                let is_settled = arrival.is_unanimous && arrival.reg != Reg::NONE && !has_back_edges;
                 let is_everywhere = arrival.frequency >= entries * 0.9999;
-                let share = if home == Reg::NONE { SHARE_WITHOUT_HOME } else { SHARE_WITH_HOME };
-                let is_kept = is_everywhere || arrival.frequency >= entries * share && (is_needed || !is_doomed);
-                if info.reg != Reg::NONE || !is_kept && !(is_needed && arrival.frequency >= entries * 0.5) {
+                let has_future = home != Reg::NONE && !is_doomed;
+                let is_free = is_everywhere && !has_back_edges && (is_settled || !is_doomed || arrival.dirty);
+                if !is_needed && !has_future && !is_free {
                     continue;
                 }
                 let is_empty = |reg: Reg| reg != Reg::NONE && self.walk[reg].holder.is_none();
-                let is_settled = arrival.is_unanimous && arrival.reg != Reg::NONE && !has_back_edges;
-                let reg = if goes_home {
-                    if is_empty(home) && (!is_settled || arrival.reg == home) { home } else { Reg::NONE }
-                } else if has_back_edges && !is_needed || home == Reg::NONE && !is_settled && !is_needed && is_doomed {
-                    Reg::NONE
-                } else if is_empty(arrival.reg) {
-                    arrival.reg
-                } else if is_empty(home) {
-                    home
-                } else if is_needed || info.block == block {
-                    self.find_spare(value, |_, _| true)
-                } else {
-                    Reg::NONE
+                let reg = match goes_home {
+                    true if is_empty(home) && (!is_settled || arrival.reg == home) => home,
+                    true => continue,
+                    false if is_empty(arrival.reg) => arrival.reg,
+                    false if is_empty(home) => home,
+                    false if is_needed || info.block == block => self.find_spare(value, |_, _| true),
+                    false => continue,
                 };
                 if reg != Reg::NONE {
                     self.admit(value, reg, arrival.dirty || has_back_edges && info.block == block);

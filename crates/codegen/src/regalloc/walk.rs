@@ -53,6 +53,8 @@ pub struct Walk {
     pub time: u32,
     pub block: MBlock,
     pub frequency: f32,
+    /// The block could run without a frame, so it avoids the callee-saved registers.
+    pub is_frameless: bool,
     /// The current instruction, its first point, and its clobbers.
     pub inst: u32,
     pub point: u32,
@@ -104,6 +106,10 @@ impl Allocator {
             let block = self.order.blocks[rank];
             (self.walk.block, self.walk.frequency) = (block, function[block].frequency);
             (self.walk.point, self.walk.clobbers) = (self.order[block].start, 0);
+            self.walk.is_frameless = self.has_plan
+                && self.has_frameless_paths
+                && self.frameless_paths.is_frameless(block)
+                && function[block].loop_depth == 0;
             self.walk.time += 1;
             self.find_next_uses(function, block);
             if self.has_plan {
@@ -238,11 +244,15 @@ impl Allocator {
         Segment { start, end: current.map_or(0, |found| found.end).min(self.order[self.walk.block].end).max(start + 1) }
     }
 
+    #[inline]
+    pub(super) fn is_costly(&self, reg: Reg) -> bool {
+        self.registers.costs_save(reg) || self.walk.is_frameless && self.registers[reg].callee_saved
+    }
+
     /// An empty register that passes the test, costs no save, and that the plan does not need soon.
     #[inline]
     pub(super) fn find_spare(&self, value: VReg, test: impl Fn(&Self, Reg) -> bool) -> Reg {
-        let is_usable =
-            |reg: Reg| self.walk[reg].holder.is_none() && test(self, reg) && !self.registers.costs_save(reg);
+        let is_usable = |reg: Reg| self.walk[reg].holder.is_none() && test(self, reg) && !self.is_costly(reg);
         let (hint, class) = (self.values[value].hint, self.values[value].class);
         let hint = (hint != Reg::NONE).then_some(hint);
         let mut candidates = hint.into_iter().chain(self.registers.candidates(class).iter().copied());
@@ -303,7 +313,7 @@ impl Allocator {
         let loss = |reg: Reg| {
             let holder = self.walk[reg].holder;
             if holder.is_none() {
-                return if self.registers.costs_save(reg) { -1.0 } else { -2.0 };
+                return if self.is_costly(reg) { -1.0 } else { -2.0 };
             }
             let info = &self.values[holder];
             let cost = if info.dirty { 2.0 } else { 1.0 };

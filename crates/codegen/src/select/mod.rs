@@ -139,6 +139,7 @@ impl<T: Target> Selector<'_, T> {
             } else {
                 Block::NONE
             },
+            ..MBlockData::default()
         };
         self.machine.blocks.push(data);
     }

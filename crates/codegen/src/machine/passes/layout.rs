@@ -37,9 +37,7 @@ pub struct Layout {
 impl Layout {
     /// The entry first. Blocks that [`bypass_jumps`] cut off are left out.
     pub fn order(&mut self, function: &MachineFunction, level: Level) -> &[MBlock] {
-        let is_present = |&block: &MBlock| {
-            block == MBlock(0) || !function[block].predecessors.is_empty() || function[block].label.is_some()
-        };
+        let is_present = |&block: &MBlock| function.is_entered(block);
         self.order.clear();
         if level == Level::O0 || function.blocks.len() <= 2 {
             self.order.extend(function.block_ids().filter(is_present));
@@ -65,6 +63,16 @@ impl Layout {
         self.chains.sort_unstable();
         self.order.extend(self.chains.iter().flat_map(|chain| members(chain.2)));
         &self.order
+    }
+
+    /// The latest order.
+    pub fn blocks(&self) -> &[MBlock] {
+        &self.order
+    }
+
+    /// Replaces some of the jumps that the latest order leaves by the code that they lead to.
+    pub fn duplicate_tails(&mut self, function: &mut MachineFunction) {
+        super::tails::duplicate_tails(function, &mut self.order);
     }
 
     fn weigh_edges(&mut self, function: &MachineFunction) {

@@ -39,7 +39,8 @@ enum Kind {
 enum Zone {
     Sunk,
     Body,
-    Hoisted,
+    /// What is hoisted here, and the next values of phis.
+    Late,
     Terminator,
 }
 
@@ -59,6 +60,10 @@ struct Value {
     replacement: VReg,
     /// The lowest block known to dominate its uses so far, or `NONE` if there are none.
     users: MBlock,
+    /// It has a use in that block before the late zone.
+    is_used_early: bool,
+    is_phi: bool,
+    feeds_phi: bool,
 }
 
 /// Its buffers are reused from function to function.
@@ -99,7 +104,7 @@ impl Motion {
 
     fn hoist_block(&mut self, function: &mut MachineFunction, block: MBlock) {
         for phi in function.phis_of(block) {
-            self.values[phi.result.index()].block = block;
+            self.values[phi.result.index()] = Value { block, is_phi: true, ..Value::default() };
         }
         for index in function[block].insts.start as usize..function[block].insts.end as usize {
             let inst = &function.insts[index];
@@ -127,12 +132,17 @@ impl Motion {
                 traits if traits.any(Traits::LOADS) => Kind::Load,
                 _ => Kind::Pure,
             };
-            let zone = if inst.traits.any(Traits::TERMINATOR) { Zone::Terminator } else { Zone::Body };
+            let is_last_compare = index + 2 == function[block].insts.end as usize
+                && results == 0
+                && inst.traits.any(Traits::WRITES_FLAGS)
+                && !inst.traits.any(Traits::LOADS | Traits::STORES | Traits::ORDERED);
+            let zone =
+                if inst.traits.any(Traits::TERMINATOR) || is_last_compare { Zone::Terminator } else { Zone::Body };
             self.placements[index] = Placement { block, previous: u32::MAX, zone, kind };
             if kind == Kind::Pure {
                 let target = self.hoist_target(function, block, newest_source);
                 if target != block {
-                    (self.placements[index].block, self.placements[index].zone) = (target, Zone::Hoisted);
+                    (self.placements[index].block, self.placements[index].zone) = (target, Zone::Late);
                     self.values[function.operands_of(inst)[0].vreg.index()].block = target;
                 }
                 self.number(function, index, block);
@@ -196,7 +206,8 @@ impl Motion {
                         if self.values[input.index()].replacement.is_some() {
                             *input = self.values[input.index()].replacement;
                         }
-                        self.note_use(*input, source);
+                        self.values[input.index()].feeds_phi = true;
+                        self.note_use(*input, source, Zone::Terminator);
                     }
                 }
             }
@@ -204,19 +215,16 @@ impl Motion {
     }
 
     #[inline]
-    fn note_use(&mut self, value: VReg, block: MBlock) {
+    fn note_use(&mut self, value: VReg, block: MBlock, zone: Zone) {
         let value = &mut self.values[value.index()];
-        if value.users.is_none() || block == value.block {
-            value.users = block;
-            return;
-        }
-        for _ in 0..MAX_STEPS {
-            if self.dominators.dominates(value.users, block) {
-                return;
-            }
-            value.users = self.dominators.parent(value.users);
-        }
-        value.users = value.block;
+        let users = if value.users.is_none() || block == value.block {
+            block
+        } else {
+            let path = std::iter::successors(Some(value.users), |&below| Some(self.dominators.parent(below)));
+            path.take(MAX_STEPS).find(|&above| self.dominators.dominates(above, block)).unwrap_or(value.block)
+        };
+        value.is_used_early &= std::mem::replace(&mut value.users, users) == users;
+        value.is_used_early |= block == users && matches!(zone, Zone::Sunk | Zone::Body);
     }
 
     fn sink_block(&mut self, function: &MachineFunction, block: MBlock) {
@@ -228,9 +236,15 @@ impl Motion {
                 continue;
             }
             if placement.kind != Kind::Fixed {
-                let users = self.values[operands[0].vreg.index()].users;
+                let Value { users, is_used_early, feeds_phi, .. } = self.values[operands[0].vreg.index()];
+                // The next value of a phi can share the register of the last if it is made after that one's uses.
+                let is_step = feeds_phi
+                    && placement.kind == Kind::Pure
+                    && operands[1..].iter().any(|it| it.vreg.is_some() && self.values[it.vreg.index()].is_phi)
+                    && function[users].frequency <= function[placement.block].frequency
+                    && function[users].loop_depth <= function[placement.block].loop_depth;
                 let target = match placement.kind {
-                    _ if users.is_none() || users == placement.block => users,
+                    _ if users.is_none() || users == placement.block || is_step => users,
                     Kind::Pure if inst.traits.any(Traits::REMATERIALIZABLE) => placement.block,
                     Kind::Pure => self.sink_target(function, placement.block, users, |_| true),
                     _ if !is_memory_unchanged => block,
@@ -238,17 +252,19 @@ impl Motion {
                         self.sink_target(function, block, users, |target| function[target].predecessors[..] == [block])
                     }
                 };
-                if target != placement.block {
+                if is_step && !is_used_early {
+                    (placement.block, placement.zone) = (target, Zone::Late);
+                } else if target != placement.block {
                     (placement.block, placement.zone) = (target, Zone::Sunk);
-                    self.placements[index] = placement;
                 }
+                self.placements[index] = placement;
                 if target.is_none() {
                     continue;
                 }
             }
             is_memory_unchanged &= !inst.traits.any(Traits::STORES | Traits::CALL | Traits::ORDERED);
             for operand in operands.iter().filter(|operand| operand.role == Role::Use && operand.vreg.is_some()) {
-                self.note_use(operand.vreg, placement.block);
+                self.note_use(operand.vreg, placement.block, placement.zone);
             }
         }
     }
