@@ -1,6 +1,6 @@
 //! Compiles the instruction table and the rules.
 
-use lemmac_rules::build_script::{or_fail, rules, sources, write, write_rule_set};
+use lemmac_rules::build_script::{or_fail, rules, sources, write, write_rule_set, write_sources};
 use lemmac_rules::{RuleKind, Table, check_vetoes};
 
 fn main() {
@@ -15,4 +15,6 @@ fn main() {
     write_rule_set("lowering_and_combines.rs", &own, &[RuleKind::Combine, RuleKind::Lower]);
     write_rule_set("selection.rs", &own, &[RuleKind::Select]);
     write_rule_set("conditions.rs", &own, &[RuleKind::Condition]);
+    write_sources("rule_sources.rs", &["rules"], "rules");
+    write_sources("table_sources.rs", &["instructions"], "table");
 }

@@ -8,4 +8,5 @@ fn main() {
         build_script::write_rule_set(&format!("{stage}.rs"), &rules, &[RuleKind::Combine]);
     }
     println!("cargo::metadata=rules={}/rules", env!("CARGO_MANIFEST_DIR"));
+    build_script::write_sources("rule_sources.rs", &["rules/early", "rules/late"], "rules");
 }

@@ -94,3 +94,8 @@ impl Target for AArch64 {
         emit::function(function)
     }
 }
+
+/// The name and the text of each of this crate's rule files.
+pub static RULE_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_sources.rs"));
+/// The name and the text of each file of the instruction table.
+pub static TABLE_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/table_sources.rs"));

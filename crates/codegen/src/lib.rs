@@ -20,3 +20,6 @@ pub use pipeline::{Options, Worker, pass_names};
 pub use prepare::{Prepared, Preparer};
 pub use select::{MAX_SYMBOL_OFFSET, Selector};
 pub use target::{Allocated, Target, TargetRules};
+
+/// The name and the text of each of this crate's rule files.
+pub static RULE_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_sources.rs"));

@@ -22,3 +22,6 @@ mod tail_calls;
 mod worker;
 
 pub use pipeline::{Pipeline, optimize, pass_names};
+
+/// The name and the text of each of this crate's rule files.
+pub static RULE_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_sources.rs"));

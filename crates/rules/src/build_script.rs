@@ -42,3 +42,12 @@ pub fn write_rule_set(name: &str, rules: &[Rule], kinds: &[RuleKind]) {
     let names = format!("static NAMES: [std::borrow::Cow<'static, str>; {}] = [{}];", names.len(), names.join(", "));
     write(name, &format!("{{ {names} lemmac_rules::RuleSet::from_static(&{:?}, &NAMES) }}", set.code));
 }
+
+/// Writes the text of the files in these folders as an expression of type `&[(&str, &str)]`. Each file is named by its
+/// path from the folder that holds the crate.
+pub fn write_sources(name: &str, folders: &[&str], extension: &str) {
+    let owner = std::env::var("CARGO_PKG_NAME").expect("Cargo runs build scripts with CARGO_PKG_NAME");
+    let files = folders.iter().flat_map(|folder| sources(folder, extension));
+    let named = |file: Source| (format!("{}/{}", owner.trim_start_matches("lemmac-"), file.name), file.text);
+    write(name, &format!("&{:?}", files.map(named).collect::<Vec<_>>()));
+}

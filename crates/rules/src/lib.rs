@@ -20,10 +20,10 @@ mod trial;
 
 pub use compile::{RuleSet, compile};
 pub use elaborate::parse_rules;
-pub use matcher::{Facts, Input, Rewriter, Selection, SelectionFacts, Step};
+pub use matcher::{Facts, Input, Rewriter, Selection, SelectionFacts, Step, compute, exact_float_bits};
 pub use meaning::{Effect, Meaning, Meanings, datum_in_register, register_holding};
 pub use overlap::check_vetoes;
 pub use rule::*;
 pub use syntax::{Place, RuleError, Source};
 pub use table::{OperandKind, Row, RowOperand, Table};
-pub use trial::{Coverage, Effort, Random, try_rule};
+pub use trial::{Coverage, Effort, Random, is_well_typed, show, try_rule};

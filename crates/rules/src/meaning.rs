@@ -4,10 +4,10 @@
 //! meanings, so [`Table::parse`](crate::Table::parse) skips them.
 
 use crate::elaborate::{elaborate_meaning, elaborate_truth_table};
-use crate::matcher::{apply, exact_float_bits};
+use crate::matcher::{compute, exact_float_bits};
 use crate::syntax::{Item, Parsed, Parser, Token, items, mistake, spelling, split_commas, substitute};
 use crate::table::{Row, describes_meanings};
-use crate::{Builtin, Expr, Node, NodeId, Property, RuleError, Shape, Source};
+use crate::{Expr, Node, NodeId, Property, RuleError, Shape, Source};
 use lemmac_ir::{ApInt, Datum, Inst, Op, Type, Types, evaluate};
 use num_bigint::BigInt;
 use num_traits::{ToPrimitive, Zero};
@@ -181,15 +181,7 @@ pub(crate) fn number(expression: &Expr, types: &[Type], immediates: &[i64]) -> O
         Expr::Property(..) | Expr::HasFlags(_) => return None,
         Expr::Width(ty) => types.get(*ty)?.width().into(),
         Expr::Lanes(ty) => types.get(*ty)?.lanes().into(),
-        Expr::Apply(builtin, arguments) => {
-            let holds = |index: usize| of(&arguments[index]).map(|number| !number.is_zero());
-            match builtin {
-                Builtin::And => u8::from(holds(0)? && holds(1)?).into(),
-                Builtin::Or => u8::from(holds(0)? || holds(1)?).into(),
-                Builtin::Choose => of(&arguments[if holds(0)? { 1 } else { 2 }])?,
-                _ => apply(*builtin, of(&arguments[0])?, arguments.get(1).map_or(Some(0.into()), of)?).ok()?,
-            }
-        }
+        Expr::Apply(builtin, arguments) => compute(*builtin, |index| of(&arguments[index]))?,
     })
 }
 

@@ -9,7 +9,8 @@ use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use rustc_apfloat::{Float, FloatConvert, ieee};
 
-pub(crate) fn exact_float_bits(bits: u64, ty: Type) -> Option<u128> {
+/// The bits in `ty` of the double with these bits, if `ty` holds it exactly.
+pub fn exact_float_bits(bits: u64, ty: Type) -> Option<u128> {
     fn convert<Target: Float>(number: ieee::Double) -> Option<u128>
     where
         ieee::Double: FloatConvert<Target>,

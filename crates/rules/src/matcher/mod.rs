@@ -5,8 +5,8 @@ mod number;
 mod rewrite;
 mod select;
 
-pub(crate) use evaluate::exact_float_bits;
-pub(crate) use number::apply;
+pub use evaluate::exact_float_bits;
+pub use number::compute;
 pub use rewrite::Rewriter;
 pub use select::{Input, Selection, SelectionFacts, Step};
 

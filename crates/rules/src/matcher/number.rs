@@ -85,7 +85,7 @@ fn defined_if<N>(holds: bool, value: impl FnOnce() -> N) -> Outcome<N> {
 
 /// Any function that evaluates all its arguments. One of a single argument ignores `right`.
 #[inline]
-pub(crate) fn apply<N: Number>(builtin: Builtin, left: N, right: N) -> Outcome<N> {
+pub(super) fn apply<N: Number>(builtin: Builtin, left: N, right: N) -> Outcome<N> {
     use Builtin::*;
     let exact = |result: Option<N>| result.ok_or(Stop::Overflow);
     let truth = |holds: bool| N::from(holds.into());
@@ -140,4 +140,16 @@ pub(crate) fn apply<N: Number>(builtin: Builtin, left: N, right: N) -> Outcome<N
         IsEquality => truth(predicate(&left)?.is_equality()),
         And | Or | Choose => unreachable!("the evaluator skips their arguments itself"),
     })
+}
+
+/// The value of a function, if it is defined. It asks for only the arguments that it needs.
+pub fn compute(builtin: Builtin, mut argument: impl FnMut(usize) -> Option<BigInt>) -> Option<BigInt> {
+    let (first, zero) = (argument(0)?, BigInt::ZERO);
+    match builtin {
+        Builtin::And => Some(u8::from(first != zero && argument(1)? != zero).into()),
+        Builtin::Or => Some(u8::from(first != zero || argument(1)? != zero).into()),
+        Builtin::Choose => argument(if first == zero { 2 } else { 1 }),
+        _ if builtin.arity() == 1 => apply(builtin, first, zero).ok(),
+        _ => apply(builtin, first, argument(1)?).ok(),
+    }
 }

@@ -9,12 +9,12 @@ mod instance;
 mod typing;
 mod values;
 
-pub(crate) use typing::is_well_typed;
+pub use typing::is_well_typed;
 
 use crate::{Rule, RuleKind, compile};
 use instance::{Instance, Space};
 use lemmac_ir::Types;
-pub use values::Random;
+pub use values::{Random, show};
 
 /// How much is tried for each choice of types.
 #[derive(Clone, Copy, Debug)]

@@ -11,7 +11,7 @@ const MAX_TYPINGS: (usize, usize) = (12, 3);
 const MAX_COMBINATIONS: usize = 4096;
 
 /// Whether LLVM, or after code generation has made pointers integers the DAG, accepts these types.
-pub(crate) fn is_well_typed(types: &Types, op: Op, result: Type, operands: &[Type]) -> bool {
+pub fn is_well_typed(types: &Types, op: Op, result: Type, operands: &[Type]) -> bool {
     let Some(&source) = operands.first() else { return op != Op::Zero || result.is_ptr() };
     let (from, to) = (source.width(), result.width());
     let same_shape = source.lanes() == result.lanes();

@@ -81,7 +81,8 @@ pub(super) fn pattern_count(types: &Types, ty: Type) -> Option<u64> {
     (!ty.is_vector() && !ty.is_aggregate() && types.bits_of(ty) <= 8).then(|| 1 << types.bits_of(ty))
 }
 
-pub(super) fn show(datum: &Datum) -> String {
+/// A value as a counterexample shows it.
+pub fn show(datum: &Datum) -> String {
     match datum {
         Datum::Poison => "poison".into(),
         Datum::Bits(bits) if bits.width() > 16 => format!("{:#x}", bits.to_unsigned()),
