@@ -287,6 +287,16 @@ impl Op {
         Op::ALL.iter().copied().find(|op| op.name() == name)
     }
 
+    /// The opcode whose intrinsic's name is the longest start of this function's, at a dot. It searches a table.
+    pub fn of_intrinsic(name: &[u8]) -> Option<Op> {
+        let name = name.strip_prefix(b"llvm.")?;
+        let name =
+            name.strip_prefix(b"experimental.").filter(|rest| rest.starts_with(b"vector.reduce.")).unwrap_or(name);
+        let is = |stem: &str| name.strip_prefix(stem.as_bytes()).is_some_and(|rest| matches!(rest, [] | [b'.', ..]));
+        let named = Op::ALL.iter().filter_map(|&op| Some((op, op.intrinsic()?.name)));
+        named.filter(|&(_, stem)| is(stem)).max_by_key(|(_, stem)| stem.len()).map(|(op, _)| op)
+    }
+
     pub fn intrinsic(self) -> Option<Intrinsic> {
         INTRINSICS[self as usize]
     }

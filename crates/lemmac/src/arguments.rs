@@ -1,6 +1,7 @@
 //! The command line. LLVM's users write long options with one dash and short ones with two, so the words are first
 //! respelled the way that `clap` expects.
 
+use crate::check::{self, CheckArguments};
 use crate::failure::Failure;
 use crate::target;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -15,6 +16,7 @@ Examples:
   lemmac compile -O2 in.bc -o out.o             optimize, and write an AArch64 object
   lemmac opt -passes=sroa,instcombine -S in.ll  run two passes, and print the IR
   lemmac llc in.ll -o -                         print assembly text, without optimizing the IR
+  lemmac check before.ll after.ll               prove that a transformation is right
 
 Options take one dash or two, and their value after '=' or a space. A file named '-' is stdin or stdout.
 
@@ -43,6 +45,9 @@ enum Command {
     /// Generate code from IR as it is
     #[command(after_help = EXAMPLES)]
     Llc(CodeArguments),
+    /// Say whether a target refines its source, with a counterexample if not
+    #[command(after_help = check::HELP)]
+    Check(CheckArguments),
 }
 
 #[derive(Args)]
@@ -132,8 +137,14 @@ pub struct Job {
     pub output: PathBuf,
 }
 
-pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Job, Failure> {
-    match CommandLine::try_parse_from(respell(words)).map_err(Failure::Arguments)?.command {
+pub enum Task {
+    Translate(Box<Job>),
+    Check(CheckArguments),
+}
+
+pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Task, Failure> {
+    let job = match CommandLine::try_parse_from(respell(words)).map_err(Failure::Arguments)?.command {
+        Command::Check(arguments) => return Ok(Task::Check(arguments)),
         Command::Opt(arguments) => opt_job(arguments),
         Command::Compile(arguments) => {
             let pipeline = Pipeline::for_level(arguments.common.level.unwrap_or_default());
@@ -144,7 +155,8 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Job, Failure> {
             let name = arguments.common.input.clone();
             code_job(arguments, None, FileType::Asm, &name)
         }
-    }
+    };
+    Ok(Task::Translate(job?.into()))
 }
 
 fn opt_job(OptArguments { common, passes, text, disable_output }: OptArguments) -> Result<Job, Failure> {

@@ -41,6 +41,12 @@ impl Failure {
         Self::File(format!("{name}:{line}:{column}: error: {error}\n{left}{right}\n{indent}^\n"))
     }
 
+    /// For a command whose status 1 is a verdict.
+    pub fn exit_without_verdict(self) -> ExitCode {
+        self.exit();
+        ExitCode::from(BAD_COMMAND_LINE)
+    }
+
     pub fn exit(self) -> ExitCode {
         ExitCode::from(match self {
             Self::Arguments(error) => {

@@ -3,12 +3,14 @@
 //! This crate holds the command line, and all handling of files and processes. Run `lemmac --help` for its use.
 
 mod arguments;
+mod check;
 mod failure;
 mod files;
 mod stages;
 mod target;
 mod watcher;
 
+use arguments::Task;
 use failure::{Failure, INTERNAL_ERROR, report};
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::process::ExitCode;
@@ -19,10 +21,14 @@ use std::process::ExitCode;
 /// system to free. Call it once, from `main`.
 pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(report_panic));
-    let outcome = std::panic::catch_unwind(|| stages::run(&arguments::parse(std::env::args_os())?));
-    match outcome {
-        Ok(outcome) => outcome.map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
-        Err(_) => ExitCode::from(INTERNAL_ERROR),
+    std::panic::catch_unwind(run).unwrap_or(ExitCode::from(INTERNAL_ERROR))
+}
+
+fn run() -> ExitCode {
+    match arguments::parse(std::env::args_os()) {
+        Ok(Task::Translate(job)) => stages::run(&job).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
+        Ok(Task::Check(arguments)) => check::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from),
+        Err(failure) => failure.exit(),
     }
 }
 

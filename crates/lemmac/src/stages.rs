@@ -59,6 +59,7 @@ fn translate(job: &Job, input: &Input, watcher: &Watcher) -> Result<Option<Vec<u
     let options = ReadOptions {
         keep_names: !makes_code || watcher.prints(),
         keep_debug_info: !makes_code,
+        keep_annotated_intrinsics: false,
         default_layout: if makes_code { target::layout_for_code } else { target::layout_for_opt },
         triple: job.common.mtriple.clone(),
     };

@@ -17,6 +17,8 @@ pub struct ReadOptions {
     /// Whether to keep the names of arguments, instructions and blocks.
     pub keep_names: bool,
     pub keep_debug_info: bool,
+    /// Whether a call of a pure intrinsic with attributes on its values, or of `llvm.assume` with a bundle, stays a call.
+    pub keep_annotated_intrinsics: bool,
     /// The data layout for a module that states none.
     pub default_layout: fn(triple: &str) -> Option<&'static str>,
     /// Takes the place of the module's own triple.
@@ -25,7 +27,13 @@ pub struct ReadOptions {
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { keep_names: false, keep_debug_info: false, default_layout: |_| None, triple: None }
+        Self {
+            keep_names: false,
+            keep_debug_info: false,
+            keep_annotated_intrinsics: false,
+            default_layout: |_| None,
+            triple: None,
+        }
     }
 }
 

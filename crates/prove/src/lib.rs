@@ -5,4 +5,5 @@
 //! This crate is internal to lemmac and has no stable interface.
 
 pub mod meaning;
+pub mod refinement;
 pub mod smt;

@@ -60,6 +60,7 @@ struct Tables<'a> {
     alloca_address_space: u32,
     keep_names: bool,
     keep_debug_info: bool,
+    keep_annotated_intrinsics: bool,
 }
 
 impl Tables<'_> {

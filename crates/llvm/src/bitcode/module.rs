@@ -47,6 +47,7 @@ pub(super) fn read<'a>(file: &File<'a>, options: &ReadOptions) -> Result<(Module
             attribute_lists: vec![AttrListId::default()],
             keep_names: options.keep_names,
             keep_debug_info: options.keep_debug_info,
+            keep_annotated_intrinsics: options.keep_annotated_intrinsics,
             ..Tables::default()
         },
         strings: file.strings,

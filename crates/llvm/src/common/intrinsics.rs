@@ -22,8 +22,8 @@ const LOOKALIKES: [&str; 6] =
 
 impl Callee {
     /// From a function's name. It searches a table, so keep the answer for each global.
-    pub fn classify(name: &[u8]) -> Self {
-        let Some(name) = name.strip_prefix(b"llvm.") else { return Self::Plain };
+    pub fn classify(whole: &[u8]) -> Self {
+        let Some(name) = whole.strip_prefix(b"llvm.") else { return Self::Plain };
         let is = |stem: &str| name.strip_prefix(stem.as_bytes()).is_some_and(|rest| matches!(rest, [] | [b'.', ..]));
         match name {
             b"dbg.value" | b"dbg.assign" => Self::Debug(DebugRecordKind::Value),
@@ -31,12 +31,14 @@ impl Callee {
             b"dbg.declare_value" => Self::Debug(DebugRecordKind::DeclareValue),
             b"dbg.label" => Self::Debug(DebugRecordKind::Label),
             _ if LOOKALIKES.into_iter().any(is) => Self::Plain,
-            _ => {
-                let named = Op::ALL.iter().filter_map(|&op| Some((op, op.intrinsic()?.name)));
-                let longest = named.filter(|&(_, stem)| is(stem)).max_by_key(|(_, stem)| stem.len());
-                longest.map_or(Self::Plain, |(op, _)| Self::Opcode(op))
-            }
+            _ => Op::of_intrinsic(whole).map_or(Self::Plain, Self::Opcode),
         }
+    }
+
+    /// Whether the call says something about values that its opcode has no room for.
+    pub fn is_annotated(self, attributes: &AttrList, has_bundle: bool) -> bool {
+        let says_more = !attributes.result.all().is_empty() || !attributes.parameters.is_empty();
+        matches!(self, Self::Opcode(op) if op.is_pure() && says_more || op == Op::Assume && has_bundle)
     }
 }
 

@@ -37,6 +37,8 @@ impl<'a> Parser<'a> {
         self.arguments(&mut operands, &mut spans)?;
         self.skip_attributes(Position::Function, &mut spans);
         let attributes = self.attribute_list(&spans)?;
+        let stays_call = self.options.keep_annotated_intrinsics
+            && callee.is_annotated(&self.module[attributes], self.lexer.is(b'['));
         if self.lexer.is(b'[') {
             if callee != Callee::Opcode(Op::Assume) {
                 self.lexer.advance();
@@ -49,7 +51,9 @@ impl<'a> Parser<'a> {
             global = self.declare_implicitly(name, function_type, pointer);
         }
 
-        if let Callee::Opcode(op) = callee {
+        if let Callee::Opcode(op) = callee
+            && !stays_call
+        {
             // Text may still leave out whether zero gives poison.
             if matches!(op, Op::Ctlz | Op::Cttz) && operands.len() == 2 {
                 operands.push(self.function.bool(false));

@@ -23,6 +23,12 @@ impl<'d> Decoder<'d> {
         match self.tables.callees.get(number as usize).copied().unwrap_or(Callee::Plain) {
             Callee::Plain => {}
             Callee::Debug(kind) => return self.debug_call(kind, signature, Fields(&fields.0[1..])),
+            callee
+                if self.tables.keep_annotated_intrinsics
+                    && callee.is_annotated(&self.module[attributes], self.bundle.is_some()) =>
+            {
+                self.bundle.take_if(|_| callee == Callee::Opcode(Op::Assume));
+            }
             Callee::Opcode(op) => {
                 if op == Op::Assume {
                     self.bundle = None;
