@@ -95,3 +95,28 @@ pub fn short_float(bits: i64, width: i64) -> Option<i64> {
     let expanded = sign << (width - 1) | (exponent_top << 6 | rest & 0x3f) << zeros;
     (sign <= 1 && expanded == bits as u64).then_some((sign << 7 | rest) as i64)
 }
+
+/// A small number, if `allowed` has its bit.
+pub fn one_of(value: i64, allowed: i64) -> Option<i64> {
+    ((0..8).contains(&value) && allowed >> value & 1 == 1).then_some(value)
+}
+
+/// The Q bit. No instruction works on a narrow vector of one lane, so that gets the wide form.
+pub fn is_wide(wide: i64, log_size: i64) -> Option<i64> {
+    Some(wide | i64::from(log_size == 3))
+}
+
+/// A vector shift's amount below a one that marks the lane's size.
+pub fn left_shift(log_size: i64, amount: i64) -> Option<i64> {
+    (0..8 << log_size).contains(&amount).then(|| (8 << log_size) + amount)
+}
+
+pub fn right_shift(log_size: i64, amount: i64) -> Option<i64> {
+    (1..=8 << log_size).contains(&amount).then(|| (16 << log_size) - amount)
+}
+
+/// A bit for each byte, if each is all ones or all zeros.
+pub fn byte_mask(bits: i64) -> Option<i64> {
+    let mut bytes = bits.to_be_bytes().into_iter();
+    bytes.try_fold(0, |mask, byte| matches!(byte, 0 | 0xff).then_some(mask << 1 | i64::from(byte & 1)))
+}

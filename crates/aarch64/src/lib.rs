@@ -8,6 +8,7 @@ mod emit;
 mod encoding;
 mod frame;
 mod legality;
+mod neon;
 mod registers;
 pub mod rows;
 mod select;
@@ -16,7 +17,7 @@ mod text;
 use lemmac_codegen::machine::{MachineFunction, Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
 use lemmac_codegen::output::{CompiledFunction, ObjectFormat};
 use lemmac_codegen::{Allocated, Selector, Target, TargetRules};
-use lemmac_ir::{Result, Type, Value};
+use lemmac_ir::{Function, Result, Type, Value};
 use object::elf;
 
 pub const DATA_LAYOUT: &str =
@@ -68,6 +69,11 @@ impl Target for AArch64 {
             ..=64 => registers::NARROW_VECTOR,
             _ => registers::WIDE_VECTOR,
         }
+    }
+
+    #[inline]
+    fn holder(function: &Function, value: Value) -> Value {
+        if function.ty(value).is_scalar_int() { value } else { neon::holder(function, value) }
     }
 
     fn invert_condition(code: i64) -> i64 {

@@ -23,8 +23,16 @@ fn register(kind: &RegisterOperand, reg: Reg) -> String {
     }
 }
 
-fn number(value: i64, style: &str) -> String {
+fn number(immediates: &[i64; 3], index: usize, style: &str) -> String {
+    let value = immediates[index];
     match style {
+        "lane" => ["b", "h", "s", "d"][value as usize].into(),
+        "vd" => ["8b", "4h", "2s", "2d"][value as usize].into(),
+        "vq" => ["16b", "8h", "4s", "2d"][value as usize].into(),
+        "long_vd" => ["4h", "2s", "1d"][value as usize].into(),
+        "long_vq" => ["8h", "4s", "2d"][value as usize].into(),
+        // The last of this many registers, from the number in the first immediate.
+        "last" => (immediates[0] + value - 1).to_string(),
         "hex" => format!("{value:#x}"),
         "float" => format!("{:?}", f32::from_bits(value as u32)),
         "double" => format!("{:?}", f64::from_bits(value as u64)),
@@ -53,7 +61,7 @@ pub fn write(out: &mut Vec<Text>, row: &Row, registers: &[Reg], immediates: &[i6
                 (Immediate::Label, Reference::Label(label)) => {
                     out.extend([Text::Plain(std::mem::take(&mut line)), Text::Label(label)])
                 }
-                _ => line += &number(immediates[index], style),
+                _ => line += &number(immediates, index, style),
             }
         }
         line += rest;

@@ -1,6 +1,6 @@
 //! What preparation and type legalization ask about a target.
 
-use lemmac_ir::{Builder, Op, Type, Value};
+use lemmac_ir::{Builder, Op, Type, Types, Value};
 
 /// Every target has integers of 1 to 64 bits, `half`, `float`, `double` and `fp128`, 64-bit pointers, little-endian
 /// memory and unaligned access.
@@ -15,10 +15,18 @@ pub trait Legality {
     /// Whether selection takes `op` on legal vectors. `operand` is the type of the first operand.
     fn is_selectable(&self, op: Op, result: Type, operand: Type) -> bool;
 
-    /// Builds a shuffle of two legal vectors of one type into the legal vector `result`, unless it takes a move for each
-    /// lane.
-    fn shuffle(&self, builder: &mut Builder, result: Type, sources: [Value; 2], picks: &[Option<u32>])
-    -> Option<Value>;
+    /// Builds a shuffle of two legal vectors of one type into the legal vector `result`. Some lane is picked.
+    fn shuffle(&self, builder: &mut Builder, result: Type, sources: [Value; 2], picks: &[Option<u32>]) -> Value;
+
+    /// Builds what a call of `llvm.NAME` gives, or `NONE` if that is `void`. With `None` the call stays, for selection.
+    fn lower_intrinsic(
+        &self,
+        builder: &mut Builder,
+        types: &Types,
+        name: &str,
+        result: Type,
+        arguments: &[Value],
+    ) -> Option<Value>;
 
     fn va_list_size(&self) -> u64;
 

@@ -49,6 +49,9 @@ pub trait Target: Legality + Sync + Sized {
     /// For a legal type.
     fn class_of(ty: Type) -> RegClass;
 
+    /// A value whose register an instruction may read in place of this one's, whatever its class.
+    fn holder(function: &Function, value: Value) -> Value;
+
     fn invert_condition(code: i64) -> i64;
 
     /// Emits the start of the function, after all the rest: `ENTRY`, and whatever brings in the arguments.

@@ -258,6 +258,13 @@ opcodes! {
     /// The full products of two vectors, in lanes twice as wide.
     UMulLong "umullong" 2 (PURE | COMMUTES | DAG),
     SMulLong "smullong" 2 (PURE | COMMUTES | DAG),
+    /// The full sums of adjacent lanes.
+    UAddPairs "uaddpairs" 1 (PURE | DAG),
+    SAddPairs "saddpairs" 1 (PURE | DAG),
+    LowHalf "lowhalf" 1 (PURE | DAG),
+    HighHalf "highhalf" 1 (PURE | DAG),
+    /// The target's instruction with the opcode in `extra`. The operands are its registers, then its immediates.
+    Machine "machine" POOLED (PURE | DAG),
     /// `extra` is the type in memory.
     ZExtLoad "zextload" 1 (READS | ACCESS | DAG),
     SExtLoad "sextload" 1 (READS | ACCESS | DAG),

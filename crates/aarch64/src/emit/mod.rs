@@ -195,6 +195,11 @@ impl Emitter<'_> {
             rows::EXCHANGE => atomics::exchange(&mut self.assembler, registers, inst.immediates),
             rows::ALLOCATE => self.allocate(registers[0], registers[1], first),
             rows::CHOOSE_Q => self.assembler.choose(registers[0], registers[2], first),
+            // Its results come before its address.
+            rows::LD_TUPLE_VD | rows::LD_TUPLE_VQ => {
+                let address = self.input.machine.operands_of(inst)[second as usize].reg;
+                self.assembler.put(inst.opcode, &[address], inst.immediates);
+            }
             rows::BLR => {
                 let target = self.input.machine.operands_of(inst).iter().find(|operand| operand.role == Role::Use);
                 self.assembler.put(rows::BLR, &[target.expect("an indirect call has a target").reg], [0; 3]);

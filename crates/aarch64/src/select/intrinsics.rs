@@ -1,6 +1,6 @@
 //! Calls of `llvm.*` functions that reach selection.
 
-use super::{Selector, operand, using};
+use super::{Selector, operand, using, vectors};
 use crate::rows;
 use lemmac_codegen::machine::VReg;
 use lemmac_ir::{Result, Type, Value};
@@ -48,6 +48,7 @@ pub(super) fn select(selector: &mut Selector, call: Value, name: &[u8]) -> Resul
             let result = selector.result(call);
             selector.alias(result, record);
         }
+        (name, ..) if let Some(tuple) = vectors::Tuple::of(selector, call, name) => tuple.select(selector, call)?,
         _ => return Err(selector.refuse(format_args!("the intrinsic 'llvm.{name}'"))),
     }
     Ok(())

@@ -5,6 +5,7 @@ mod entry;
 mod inline_asm;
 mod intrinsics;
 mod stack;
+mod vectors;
 
 pub use entry::entry;
 
@@ -66,6 +67,7 @@ pub fn special(selector: &mut Selector, value: Value) -> Result<()> {
             simple(if inst.access().ordering() == Ordering::Acquire { rows::DMB_ISHLD } else { rows::DMB_ISH }, 0, 0)
         }
         Op::AtomicRmw | Op::CmpXchg => atomic(selector, value),
+        Op::Machine => vectors::machine_node(selector, value),
         Op::Alloca => stack::allocate(selector, value),
         Op::StackSave | Op::StackRestore => stack::save_or_restore(selector, value),
         Op::VaStart => entry::start_variadic(selector, value),

@@ -1,4 +1,4 @@
-//! Building blocks that preparation and type legalization share.
+//! Building blocks that preparation, type legalization and targets share.
 
 use lemmac_ir::{
     Access, Block, Builder, CallSite, Error, Function, Inst, IntPredicate, Module, Op, Type, Value, reduction_step,
@@ -50,12 +50,12 @@ pub(crate) fn split_before(function: &mut Function, start: Value) -> (Block, Blo
 
 /// Some bytes past an address, and how to access them.
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub struct Place {
     address: Value,
     offset: u64,
     /// Of the address alone.
     align: u64,
-    pub access: Access,
+    access: Access,
 }
 
 impl Place {
@@ -85,7 +85,7 @@ fn pieces(ty: Type) -> impl Iterator<Item = (u64, Type)> {
     sizes.map(move |size| (u64::from(bytes & !(2 * size - 1)), Type::int(8 * size)))
 }
 
-pub(crate) trait Build {
+pub trait Build {
     fn offset(&mut self, address: Value, bytes: u64) -> Value;
     /// A load, or several for an odd integer.
     fn load_from(&mut self, ty: Type, place: Place) -> Value;

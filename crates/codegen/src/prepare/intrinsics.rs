@@ -90,6 +90,12 @@ impl Context<'_> {
                 let (steps, remaining) = (step_vector(builder, wide), builder.node(Op::Splat, wide, &[remaining]));
                 builder.icmp(lemmac_ir::IntPredicate::Ult, steps, remaining)
             }
+            _ if let Some(result) = self.legality.lower_intrinsic(builder, &self.module.types, name, ty, arguments) => {
+                if result.is_none() {
+                    return self.function.remove(call);
+                }
+                result
+            }
             ([name, ..], [first, ..]) if first.is_float() => {
                 let Some(result) = mathematics(&self.module.types, builder, name, ty, arguments) else { return };
                 result

@@ -9,7 +9,7 @@
 
 mod addresses;
 mod atomics;
-pub(crate) mod build;
+pub mod build;
 mod constants;
 mod conversions;
 mod floats;

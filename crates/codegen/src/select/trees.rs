@@ -147,14 +147,16 @@ impl<T: Target> Selector<'_, T> {
         Ok(vreg)
     }
 
+    /// The operand that gives a value to an instruction.
     #[inline]
-    fn input(&mut self, kind: &RegisterOperand, value: Value) -> Result<Operand> {
+    pub fn input(&mut self, kind: &RegisterOperand, value: Value) -> Result<Operand> {
         let is_zero =
             |function: &Function| matches!(function.op(value), Op::Undef | Op::Poison) || function.is_zero(value);
         if self.function.is_constant(value) && kind.zero != Reg::NONE && is_zero(self.function) {
             return Ok(Operand::reserved(Role::Use, kind.zero));
         }
-        Ok(Operand::new(Role::Use, self.register(value)?))
+        let holder = if kind.is_tied { value } else { T::holder(self.function, value) };
+        Ok(Operand::new(Role::Use, self.register(holder)?))
     }
 
     /// Emits what sets the flags, and returns the condition code that then holds if the `i1` is true.

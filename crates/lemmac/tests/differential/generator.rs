@@ -267,6 +267,10 @@ impl Generator {
             let (width, extension) = (value.shape.width.next_multiple_of(8), self.word("zext sext"));
             value = self.cast(extension, &value, value.shape.ints(width));
         }
+        // LLVM miscompiles some stores of this type.
+        if value.shape == Shape::int(8).with_lanes(3) {
+            value = self.cast("zext", &value, value.shape.ints(16));
+        }
         let address = self.address("%out", offset);
         self.line(format!("store {value}, ptr {address}, align 1"));
     }

@@ -27,6 +27,7 @@ fn bare(op: Op, operands: Vec<NodeId>) -> Operation {
 fn leaf(name: &str) -> Option<Shape> {
     Some(match name {
         "poison" => Shape::Operation(bare(Op::Poison, Vec::new())),
+        "undef" => Shape::Operation(bare(Op::Undef, Vec::new())),
         "null" => Shape::Operation(bare(Op::Zero, Vec::new())),
         "true" | "false" => Shape::Literal(Expr::Number((name == "true").into())),
         _ => return None,

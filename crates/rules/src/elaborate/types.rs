@@ -213,7 +213,7 @@ fn for_each_expression(rule: &mut Rule, mut visit: impl FnMut(&mut Expr)) {
 pub(super) fn signature(op: Op) -> Option<&'static str> {
     use Op::*;
     Some(match op {
-        Poison | Zero | Global => "a",
+        Poison | Undef | Zero | Global => "a",
         Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Xor | SMin | SMax | UMin
         | UMax | SAddSat | UAddSat | SSubSat | USubSat | SShlSat | UShlSat | UMulHigh | SMulHigh => "iii",
         CtPop | BSwap | BitReverse => "ii",
@@ -240,6 +240,12 @@ pub(super) fn signature(op: Op) -> Option<&'static str> {
         ExtractElement => "evi",
         InsertElement => "vvei",
         Splat => "ve",
+        MaskEq | MaskSgt | MaskSge | MaskUgt | MaskUge => "iii",
+        MaskOeq | MaskOgt | MaskOge => "iff",
+        BitSelect => "aiaa",
+        UMulLong | SMulLong => "jii",
+        UAddPairs | SAddPairs => "ji",
+        LowHalf | HighHalf => "ac",
         ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceSMin | ReduceSMax | ReduceUMin
         | ReduceUMax | ReduceFMin | ReduceFMax => "ev",
         SAddOverflow | UAddOverflow | SSubOverflow | USubOverflow | SMulOverflow | UMulOverflow => "aii",

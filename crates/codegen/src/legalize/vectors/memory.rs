@@ -5,10 +5,12 @@ use crate::legalize::pass::{Outcome, Pass};
 use crate::prepare::build::{Build, Place, Values};
 use lemmac_ir::{Op, Type, Value};
 
-/// The offset and the type of each lane that moves the first `bytes` bytes of a part, and the part in such lanes.
+/// The offset of each lane that moves the first `bytes` bytes of a part, and the part's type in such lanes. They are
+/// floats where they can be, as those share the vectors' registers.
 fn pieces(part: Type, bytes: u32) -> impl Iterator<Item = (u32, Type)> {
-    let sizes = [8, 4, 2, 1].into_iter().filter(move |size| bytes & size != 0);
-    sizes.map(move |size| (bytes & !(2 * size - 1), Type::int(8 * size).with_lanes(part.total_width() / (8 * size))))
+    let lanes = [Type::DOUBLE, Type::FLOAT, Type::HALF, Type::I8].into_iter();
+    let needed = lanes.filter(move |lane| bytes & (lane.width() / 8) != 0);
+    needed.map(move |lane| (bytes & !(lane.width() / 4 - 1), lane.with_lanes(part.total_width() / lane.width())))
 }
 
 impl Pass<'_> {

@@ -69,7 +69,7 @@ impl Pass<'_> {
                 whole.unwrap_or_else(|| Outcome::Parts(self.by_lanes(inst, &operands)))
             }
             // The target made it, from legal vectors.
-            op if op.is_dag_only() => Outcome::Unchanged,
+            op if op.is_dag_only() && !self.is_split(inst.ty) => Outcome::Unchanged,
             _ => return Err(self.refuse_operation(value, source)),
         })
     }
@@ -128,24 +128,33 @@ impl Pass<'_> {
         Some(Outcome::Simpler(simpler))
     }
 
-    /// The product of two parts that were extended alike from half their width.
+    /// The product of two parts whose lanes need only half their width.
     fn long_product(&mut self, left: Value, right: Value) -> Option<Value> {
-        let (ty, extension) = (self.ty(left), self.function.op(left));
-        let op = match extension {
-            Op::ZExt if ty.is_vector() => Op::UMulLong,
-            Op::SExt if ty.is_vector() => Op::SMulLong,
-            _ => return None,
+        let ty = Some(self.ty(left)).filter(|ty| ty.is_vector() && ty.width() > 8)?;
+        let half = ty.with_element(Type::int(ty.width() / 2));
+        let narrow = |(op, extension)| {
+            self.legality.is_selectable(op, ty, half).then_some(())?;
+            Some((op, [self.narrowed(left, extension, half)?, self.narrowed(right, extension, half)?]))
         };
-        let left = self.function.operand(left, 0);
-        let half = self.ty(left);
-        let right = if self.function.op(right) == extension {
-            self.function.operand(right, 0)
-        } else {
-            let constant = self.function.int(half, self.function.as_u64(right)?);
-            (self.cast(extension, constant, ty) == right).then_some(constant)?
-        };
-        (self.ty(right) == half && self.legality.is_selectable(op, ty, half))
-            .then(|| self.builder().node(op, ty, &[left, right]))
+        let (op, factors) = [(Op::UMulLong, Op::ZExt), (Op::SMulLong, Op::SExt)].into_iter().find_map(narrow)?;
+        Some(self.builder().node(op, ty, &factors))
+    }
+
+    /// The vector whose extension a part is, if that is plain to see.
+    fn narrowed(&mut self, part: Value, extension: Op, half: Type) -> Option<Value> {
+        let (ty, op) = (self.ty(part), self.function.op(part));
+        if op == extension {
+            return Some(self.function.operand(part, 0)).filter(|&source| self.ty(source) == half);
+        }
+        if let Some(bits) = self.function.as_u64(part) {
+            let constant = self.function.int(half, bits);
+            return (self.cast(extension, constant, ty) == part).then_some(constant);
+        }
+        let constant =
+            matches!(op, Op::And | Op::LShr).then(|| self.function.as_u64(self.function.operand(part, 1)))??;
+        let fits = if op == Op::And { constant >> half.width() == 0 } else { constant >= half.width().into() };
+        // A truncation pays only if the whole product would take scalars.
+        (fits && extension == Op::ZExt && !self.has(Op::Mul, ty)).then(|| self.cast(Op::Trunc, part, half))
     }
 
     fn swap_bytes(&mut self, value: Value) -> Value {

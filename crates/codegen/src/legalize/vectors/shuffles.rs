@@ -70,11 +70,7 @@ impl Pass<'_> {
             let mut picks: Picks = (0..).zip(&origins).map(pick).collect();
             picks.resize(ty.lanes() as usize, None);
             let legality = self.legality;
-            left = legality.shuffle(&mut self.builder(), ty, [left, right], &picks).unwrap_or_else(|| {
-                let lane = |pick: &Option<u32>| pick.map_or(undefined, |pick| self.stored_lane(&[left, right], pick));
-                let lanes: Values = picks.iter().map(lane).collect();
-                self.part_of(ty, &lanes)
-            });
+            left = legality.shuffle(&mut self.builder(), ty, [left, right], &picks);
         }
         left
     }
