@@ -175,8 +175,9 @@ macro_rules! spelled {
                 [$($text,)*][self as usize]
             }
 
+            #[inline]
             pub fn arity(self) -> usize {
-                [$($arity,)*][self as usize]
+                match self { $(Self::$variant => $arity,)* }
             }
 
             pub(crate) fn from_name(name: &str) -> Option<Self> {

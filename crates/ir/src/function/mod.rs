@@ -180,6 +180,12 @@ impl Function {
     /// Stores each operand as what stands for it now, and shortens the chains of forwards on the way.
     #[inline]
     pub fn resolve_operands(&mut self, value: Value) {
+        if self.raw_operands(value).iter().any(|&operand| self[operand].op == Op::Forward) {
+            self.shorten_forwards(value);
+        }
+    }
+
+    fn shorten_forwards(&mut self, value: Value) {
         for index in 0..self.operand_count(value) {
             let mut stored = self.raw_operands(value)[index];
             if self[stored].op == Op::Forward {

@@ -167,11 +167,11 @@ impl Aliases {
             let exposed = match inst.op {
                 _ if inst.block().is_none() => continue,
                 Op::Load | Op::PtrAdd | Op::Gep | Op::ICmp | Op::LifetimeStart | Op::LifetimeEnd => continue,
-                Op::MemCpy | Op::MemMove | Op::MemSet => continue,
+                Op::MemCpy | Op::MemMove | Op::MemSet | Op::Br | Op::CondBr => continue,
                 Op::Store if !is_ordered() => 1,
                 _ => usize::MAX,
             };
-            for operand in function.operands(user).take(exposed) {
+            for operand in function.operands(user).take(exposed).filter(|&operand| function.ty(operand).is_ptr()) {
                 let object = underlying_object(function, operand);
                 match function.op(object) {
                     Op::Alloca => self.escaping.push(object),

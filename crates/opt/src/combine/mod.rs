@@ -119,8 +119,8 @@ impl Walk<'_> {
         self.state.accesses.observers += 1;
         let mut value = self.function.first(block);
         while value.is_some() {
-            let previous = self.function.previous(value);
             if self.function.op(value) == Op::Gep {
+                let previous = self.function.previous(value);
                 self.function.flatten_address(&self.module.types, value);
                 value = if previous.is_some() { self.function.next(previous) } else { self.function.first(block) };
                 continue;
@@ -172,6 +172,7 @@ impl Walk<'_> {
         }
     }
 
+    #[inline]
     fn release_held(&mut self) {
         while let Some(built) = self.state.held.pop() {
             self.function.release(built);

@@ -114,11 +114,19 @@ impl BitFacts {
         self.never_poison_at(function, value, 0)
     }
 
+    #[inline]
     fn bits_at(&mut self, function: &Function, value: Value, depth: u32) -> KnownBits {
-        let Some(width) = tracked_width(function.ty(value)) else { return KnownBits::UNKNOWN };
-        if let Some(bits) = function.as_u64(value) {
-            return KnownBits::constant(bits, width);
+        match function.op(value) {
+            Op::Int => function
+                .as_u64(value)
+                .map_or(KnownBits::UNKNOWN, |bits| KnownBits::constant(bits, function.ty(value).width())),
+            Op::Argument | Op::Load | Op::Call if self.promised_bits.is_empty() => KnownBits::UNKNOWN,
+            _ => self.cached_bits(function, value, depth),
         }
+    }
+
+    fn cached_bits(&mut self, function: &Function, value: Value, depth: u32) -> KnownBits {
+        let Some(width) = tracked_width(function.ty(value)) else { return KnownBits::UNKNOWN };
         let entry = self.entry(value);
         if entry.has_bits || depth == MAX_DEPTH {
             return entry.bits;
@@ -172,9 +180,7 @@ impl BitFacts {
                 }
                 common
             }
-            Op::Argument | Op::Load | Op::Call if !self.promised_bits.is_empty() => {
-                self.promised_bits.get(&value).copied().unwrap_or_default()
-            }
+            Op::Argument | Op::Load | Op::Call => self.promised_bits.get(&value).copied().unwrap_or_default(),
             _ => KnownBits::UNKNOWN,
         }
     }

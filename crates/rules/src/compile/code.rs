@@ -1,7 +1,7 @@
 //! The words that the compiler writes and the matcher reads. A word is a tag in its low byte and three byte fields;
 //! `a` and `b` are usually nodes.
 
-use lemmac_ir::{Kind, Type};
+use lemmac_ir::{Function, Kind, Type, Value};
 
 pub fn word(tag: u8, a: usize, b: usize, c: usize) -> u32 {
     u32::from_le_bytes([tag, a as u8, b as u8, c as u8])
@@ -19,6 +19,7 @@ pub mod tree {
     pub const OPCODE: u8 = 0;
     pub const TYPE_BUCKET: u8 = 1;
     pub const PREDICATE: u8 = 2;
+    pub const LITERAL_CLASS: u8 = 3;
 }
 
 /// Steps of a program. Every step before `COMMIT` may fail.
@@ -101,6 +102,27 @@ pub mod term {
     pub const PROPERTY: u8 = 32;
     /// Plus the function's number.
     pub const BUILTIN: u8 = 64;
+}
+
+/// Tells apart the constants that most patterns name. The last class is for integers of over 64 bits.
+#[inline]
+pub fn literal_class(function: &Function, value: Value) -> u8 {
+    match function.as_i64(value) {
+        Some(0) => 0,
+        Some(-1) => 2,
+        Some(_) => 1,
+        None => 3,
+    }
+}
+
+/// The classes of the constants that a pattern's number can match. A mask of ones is -1 in its own width.
+pub fn literal_classes(number: i128) -> Vec<u8> {
+    match number {
+        0 => vec![0, 3],
+        -1 => vec![2, 3],
+        _ if number > 0 && number & (number + 1) == 0 => vec![1, 2, 3],
+        _ => vec![1, 3],
+    }
 }
 
 pub const TYPE_BUCKETS: u8 = 32;

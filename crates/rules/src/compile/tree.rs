@@ -3,11 +3,11 @@
 //! Each switch tests the feature that most of the remaining programs care about. A program that does not care goes
 //! down every branch, so the rules keep their order; equal subtrees are shared.
 
-use super::code::{TYPE_BUCKETS, tree, type_bucket, word};
+use super::code::{TYPE_BUCKETS, literal_classes, tree, type_bucket, word};
 use super::program::required_opcode;
 use super::variants::Variant;
-use crate::{Allowed, NodeId, Rule};
-use lemmac_ir::Type;
+use crate::{Allowed, Expr, NodeId, Rule, Shape};
+use lemmac_ir::{Op, Type};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -46,10 +46,14 @@ impl Candidate {
 
     fn collect(&mut self, rule: &Rule, variant: &Variant, node: NodeId, path: u32, depth: u32) {
         let ty = rule.nodes[node].ty;
-        if path == 0 || path == 1 && ty != rule.nodes[rule.root].ty {
+        let is_compare = rule.operation(rule.root).is_some_and(|root| root.op == Op::ICmp);
+        if path == 0 && !is_compare || path == 1 && (is_compare || ty != rule.nodes[rule.root].ty) {
             self.keys.extend(buckets(rule, &rule.types[ty].allowed).map(|keys| ((path, tree::TYPE_BUCKET), keys)));
         }
         self.keys.extend(required_opcode(rule, node).map(|op| ((path, tree::OPCODE), vec![op as u8])));
+        if let Shape::Literal(Expr::Number(number)) = rule.nodes[node].shape {
+            self.keys.insert((path, tree::LITERAL_CLASS), literal_classes(number));
+        }
         let Some(operation) = rule.operation(node) else { return };
         self.keys.extend(variant.predicate(node, operation).map(|key| ((path, tree::PREDICATE), vec![key])));
         for (position, operand) in
@@ -87,7 +91,7 @@ fn best_feature(candidates: &[&Candidate], tested: &[Feature]) -> Option<Feature
         }
     }
     let (feature, count) = counts.into_iter().rev().max_by_key(|entry| entry.1)?;
-    (tested.len() < MAX_SWITCHES && (count > 1 || tested.len() < 3)).then_some(feature)
+    (tested.len() < MAX_SWITCHES && (count > 1 || tested.len() < 5)).then_some(feature)
 }
 
 impl Builder<'_> {

@@ -63,8 +63,19 @@ impl<F: Facts> Attempt<'_, F> {
             term::SMALL => Ok(i128::from(self.code[at + 1] as i32).into()),
             UNSIGNED if let Some(bits) = self.host.function().as_u64(self.node(node)) => Ok(i128::from(bits).into()),
             SIGNED if let Some(bits) = self.host.function().as_i64(self.node(node)) => Ok(i128::from(bits).into()),
+            term::WIDTH if let Some(width) = self.plain_width(at + 1) => Ok(i128::from(width).into()),
             _ => self.evaluate_compound(at),
         }
+    }
+
+    /// The width of a type that is an integer node's.
+    #[inline(always)]
+    fn plain_width(&self, at: usize) -> Option<u32> {
+        let [tag, node, ..] = self.code[at].to_le_bytes();
+        (tag == term::TYPE_OF)
+            .then(|| self.host.function().ty(self.node(node)))
+            .filter(|ty| ty.is_int())
+            .map(Type::width)
     }
 
     fn evaluate_compound<N: Number>(&mut self, at: usize) -> Outcome<N> {
@@ -104,8 +115,10 @@ impl<F: Facts> Attempt<'_, F> {
             Builtin::Or if !left.is_zero() => Ok(N::one()),
             Builtin::And | Builtin::Or => Ok(i128::from(!self.evaluate::<N>(second)?.is_zero()).into()),
             Builtin::Choose => self.evaluate(if left.is_zero() { second + self.length(second) } else { second }),
-            _ if builtin.arity() == 1 => apply(builtin, left, N::zero()),
-            _ => apply(builtin, left, self.evaluate(second)?),
+            _ => {
+                let right = if builtin.arity() == 1 { N::zero() } else { self.evaluate(second)? };
+                apply(builtin, left, right)
+            }
         }
     }
 

@@ -11,7 +11,7 @@ pub use rewrite::Rewriter;
 pub use select::{Input, Selection, SelectionFacts, Step};
 
 use crate::RuleSet;
-use crate::compile::code::{step, tree, type_bucket};
+use crate::compile::code::{literal_class, step, tree, type_bucket};
 use crate::rule::MAX_NODES;
 use lemmac_ir::{Flags, Function, KnownBits, Op, Ordering, Type, Value, sign_extend};
 
@@ -70,6 +70,7 @@ impl RuleSet {
             let key = match feature {
                 tree::OPCODE => function[value].op as u8,
                 tree::TYPE_BUCKET => type_bucket(function[value].ty),
+                tree::LITERAL_CLASS => literal_class(function, value),
                 _ => function[value].aux,
             };
             let next = if tag == tree::DENSE {

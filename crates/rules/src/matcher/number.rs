@@ -84,7 +84,7 @@ fn defined_if<N>(holds: bool, value: impl FnOnce() -> N) -> Outcome<N> {
 }
 
 /// Any function that evaluates all its arguments. One of a single argument ignores `right`.
-#[inline]
+#[inline(always)]
 pub(super) fn apply<N: Number>(builtin: Builtin, left: N, right: N) -> Outcome<N> {
     use Builtin::*;
     let exact = |result: Option<N>| result.ok_or(Stop::Overflow);
