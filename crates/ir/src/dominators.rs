@@ -15,6 +15,8 @@ pub struct Dominators {
     entry_time: Vec<u32>,
     size: Vec<u32>,
     preorder: Vec<Block>,
+    /// The last join, in this sweep, whose search for its parent passed the block.
+    passed_by: Vec<u32>,
 }
 
 impl Dominators {
@@ -42,6 +44,8 @@ impl Dominators {
     /// One sweep. Returns whether it changed anything, and whether it met a back edge.
     fn refine(&mut self, function: &Function) -> (bool, bool) {
         let (mut changed, mut has_back_edges) = (false, false);
+        self.passed_by.clear();
+        self.passed_by.resize(self.order.len(), 0);
         for position in 1..self.order.len() {
             let mut parent = UNREACHABLE;
             for edge in function.predecessors(self.order[position]) {
@@ -51,12 +55,26 @@ impl Dominators {
                 }
                 has_back_edges |= from as usize >= position;
                 if self.parent[from as usize] != UNREACHABLE {
-                    parent = if parent == UNREACHABLE { from } else { self.meet(parent, from) };
+                    parent = if parent == UNREACHABLE { from } else { self.widen(parent, from, position as u32) };
                 }
             }
             changed |= std::mem::replace(&mut self.parent[position], parent) != parent;
         }
         (changed, has_back_edges)
+    }
+
+    /// Like [`Self::meet`], but it climbs no path twice for one join: what it has passed is below `parent` already.
+    fn widen(&mut self, mut parent: u32, mut from: u32, join: u32) -> u32 {
+        while parent != from {
+            if parent > from {
+                parent = self.parent[parent as usize];
+            } else if std::mem::replace(&mut self.passed_by[from as usize], join) == join {
+                break;
+            } else {
+                from = self.parent[from as usize];
+            }
+        }
+        parent
     }
 
     fn meet(&self, mut left: u32, mut right: u32) -> u32 {

@@ -46,6 +46,8 @@ impl Walk<'_> {
             Op::Phi if self.function[choice].block() == inst.block() => true,
             // One lane's zero divisor makes a whole arm undefined, though other lanes may still choose that arm.
             Op::Select if inst.op.may_trap() && inst.ty.is_vector() => return None,
+            // Its condition may be poison, though its arms are not.
+            Op::Select if inst.op == Op::Freeze => return None,
             Op::Select => false,
             _ => return None,
         };

@@ -81,3 +81,10 @@ define i32 @swap(i32 %x) {
   %four = or i32 %three, %to3
   ret i32 %four
 }
+
+; want: freeze
+define i8 @frozen_select_of_constants(i1 %c) {
+  %chosen = select i1 %c, i8 3, i8 5
+  %frozen = freeze i8 %chosen
+  ret i8 %frozen
+}
