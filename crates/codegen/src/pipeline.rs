@@ -16,6 +16,7 @@ pub struct Options {
     /// Also make the assembly text.
     pub listing: bool,
     pub check_allocation: bool,
+    pub additions: Option<&'static lemmac_rules::Additions>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,6 +95,7 @@ impl Worker {
     ) -> Result<CompiledFunction> {
         let is_left_alone = module.attributes(function.id).function.has(Attr::OptNone);
         let options = Options { level: if is_left_alone { Level::O0 } else { options.level }, ..*options };
+        (self.walker.additions, self.selection.additions) = (options.additions, options.additions);
         let mut job =
             Job { target, module, function, options, needs_type_legalization: false, frame: T::Frame::default() };
         let mut is_selected = false;

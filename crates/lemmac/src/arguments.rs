@@ -73,6 +73,12 @@ pub struct Common {
     /// Target features, such as +crc; one that lemmac cannot honour is refused
     #[arg(long, value_name = "+A,-B", allow_hyphen_values = true)]
     mattr: Vec<String>,
+    /// Try the rules in this file before the built-in ones; it may be given several times
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+    /// Print how often each rule fired, and how many instructions rules selected, to stderr
+    #[arg(long)]
+    pub stats: bool,
     /// Print the time that each pass takes, to stderr
     #[arg(long)]
     pub time_passes: bool,

@@ -8,6 +8,7 @@ mod failure;
 mod files;
 mod stages;
 mod target;
+mod user_rules;
 mod watcher;
 
 use arguments::Task;

@@ -4,12 +4,14 @@ use crate::arguments::{FileType, Job, Product};
 use crate::failure::{Failure, report};
 use crate::files::{Input, is_standard_stream, write_output};
 use crate::target;
+use crate::user_rules;
 use crate::watcher::Watcher;
 use lemmac_aarch64::{AArch64, OBJECT_FORMAT};
 use lemmac_codegen::output::{write_assembly, write_object};
 use lemmac_codegen::{Options, Worker};
 use lemmac_ir::{Error, Function, Global, GlobalId, Linkage, Module, Observer, Result, StoredBodies};
 use lemmac_llvm::ReadOptions;
+use lemmac_rules::Additions;
 use std::io::IsTerminal;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -27,14 +29,16 @@ pub fn run(job: &Job) -> std::result::Result<(), Failure> {
     }
     // The process is about to end, which frees memory faster than dropping it does.
     let input = ManuallyDrop::new(Input::read(&job.common.input)?);
+    let additions = user_rules::additions(&job.common)?;
     let watcher = Watcher::new(&job.common);
     // One thread keeps what is printed in order.
     start_threads(if watcher.prints() { 1 } else { thread_count(job, &input) })?;
-    let output =
-        translate(job, &input, &watcher).map_err(|error| Failure::in_source(&input.name, &input.bytes, &error))?;
+    let output = translate(job, &input, additions, &watcher)
+        .map_err(|error| Failure::in_source(&input.name, &input.bytes, &error))?;
     if let Some(output) = output {
         write_output(&job.output, output.leak())?;
     }
+    additions.and_then(|additions| additions.with_statistics(user_rules::report_statistics));
     watcher.report_times();
     Ok(())
 }
@@ -53,7 +57,12 @@ fn start_threads(count: usize) -> std::result::Result<(), Failure> {
     pool.build_global().map_err(|error| Failure::in_file("lemmac", format!("cannot start {count} threads: {error}")))
 }
 
-fn translate(job: &Job, input: &Input, watcher: &Watcher) -> Result<Option<Vec<u8>>> {
+fn translate(
+    job: &Job,
+    input: &Input,
+    additions: Option<&'static Additions>,
+    watcher: &Watcher,
+) -> Result<Option<Vec<u8>>> {
     let observer: &dyn Observer = watcher;
     let makes_code = matches!(job.product, Product::Code(..));
     let options = ReadOptions {
@@ -82,7 +91,7 @@ fn translate(job: &Job, input: &Input, watcher: &Watcher) -> Result<Option<Vec<u
         bodies = Box::new(StoredBodies::new(verified));
     }
     if let Some(pipeline) = &job.pipeline {
-        bodies = lemmac_opt::optimize(&mut module, bodies, pipeline, observer)?;
+        bodies = lemmac_opt::optimize(&mut module, bodies, pipeline, additions, observer)?;
     }
     let bodies = &**Box::leak(Box::new(bodies));
 
@@ -94,8 +103,12 @@ fn translate(job: &Job, input: &Input, watcher: &Watcher) -> Result<Option<Vec<u
         }
         Product::Code(filetype, level) => {
             watcher.learn_names(&module);
-            let options =
-                Options { level, listing: filetype == FileType::Asm, check_allocation: job.common.verify_each };
+            let options = Options {
+                level,
+                listing: filetype == FileType::Asm,
+                check_allocation: job.common.verify_each,
+                additions,
+            };
             let is_wanted = |global: &Global| global.has_body() && global.linkage != Linkage::AvailableExternally;
             let compiled = for_each_body(&module, is_wanted, |worker: &mut Worker, id| {
                 let function = observer.time("read", || bodies.take(&module, id))?;

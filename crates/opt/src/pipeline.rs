@@ -184,6 +184,7 @@ pub fn optimize<'a>(
     module: &mut Module,
     bodies: Box<dyn Bodies + 'a>,
     pipeline: &Pipeline,
+    additions: Option<&'static lemmac_rules::Additions>,
     observer: &dyn Observer,
 ) -> Result<Box<dyn Bodies + 'a>> {
     let must_inline = |id: GlobalId| module[id].has_body() && module.attributes(id).function.has(Attr::AlwaysInline);
@@ -197,7 +198,7 @@ pub fn optimize<'a>(
         })
         .peekable();
     let first = runs.next_if(|run| matches!(run[0].pass, Pass::Function(_))).unwrap_or_default();
-    let mut program = Program::new(module, observer);
+    let mut program = Program::new(module, observer, additions);
     program.load(&*bodies, first, rows.iter().any(|row| row.name == GLOBAL_DCE))?;
     drop(bodies);
     for run in runs {

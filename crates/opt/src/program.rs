@@ -53,9 +53,13 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(module: &'a mut Module, observer: &'a dyn Observer) -> Self {
+    pub fn new(
+        module: &'a mut Module,
+        observer: &'a dyn Observer,
+        additions: Option<&'static lemmac_rules::Additions>,
+    ) -> Self {
         let bodies = module.global_ids().map(|_| None).collect();
-        let workers = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        let workers = (0..rayon::current_num_threads()).map(|_| Mutex::new(Worker::new(additions))).collect();
         Self { module, bodies, observer, workers }
     }
 

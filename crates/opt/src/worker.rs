@@ -29,6 +29,10 @@ pub struct Worker {
 }
 
 impl Worker {
+    pub fn new(additions: Option<&'static lemmac_rules::Additions>) -> Self {
+        Self { combiner: Combiner::new(additions), ..Self::default() }
+    }
+
     /// Leaves a function that it optimized compact. `callees` must be there if the rows include the inliner.
     pub fn run(
         &mut self,

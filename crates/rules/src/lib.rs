@@ -7,6 +7,7 @@
 //!
 //! This crate is internal to lemmac and has no stable interface.
 
+mod additions;
 pub mod build_script;
 mod compile;
 mod elaborate;
@@ -18,6 +19,7 @@ mod syntax;
 mod table;
 mod trial;
 
+pub use additions::{Additions, Firings, Phase, Statistics};
 pub use compile::{RuleSet, compile};
 pub use elaborate::parse_rules;
 pub use matcher::{Facts, Input, Rewriter, Selection, SelectionFacts, Step, compute, exact_float_bits};

@@ -5,9 +5,9 @@
 
 use crate::elaborate::{elaborate_meaning, elaborate_truth_table};
 use crate::matcher::{compute, exact_float_bits};
-use crate::syntax::{Item, Parsed, Parser, Token, items, mistake, spelling, split_commas, substitute};
-use crate::table::{Row, describes_meanings};
-use crate::{Expr, Node, NodeId, Property, RuleError, Shape, Source};
+use crate::syntax::{Item, Parsed, Parser, Term, Token, items, mistake, split_commas, substitute};
+use crate::table::{MEANING_ITEMS, Row};
+use crate::{Argument, Expr, Node, NodeId, Property, RuleError, Shape, Source};
 use lemmac_ir::{ApInt, Datum, Inst, Op, Type, Types, evaluate};
 use num_bigint::BigInt;
 use num_traits::{ToPrimitive, Zero};
@@ -48,18 +48,20 @@ pub struct Meaning {
     /// These hold of any immediates that the row can encode.
     pub domain: Vec<Expr>,
     pub effect: Effect,
-    /// The row, with its family's names and its definitions expanded, and the types of its operands.
-    pub text: String,
+    /// It holds only where this immediate has this value.
+    pub case: Option<(NodeId, i64)>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Meanings {
-    rows: Vec<Option<Meaning>>,
+    rows: Vec<Vec<Meaning>>,
     truth_tables: Vec<(i64, u16)>,
 }
 
 /// The type at which each kind of register is read, unless a meaning says otherwise.
 pub(crate) type Kinds = FxHashMap<String, Type>;
+
+type Rows = FxHashMap<String, (usize, Row, Vec<Term>)>;
 
 /// `define name(PARAMETERS) = ...`, which holds for the rest of its file.
 struct Definition<'a> {
@@ -106,6 +108,17 @@ fn expand(mut tokens: Vec<Token>, definitions: &[Definition]) -> Parsed<Vec<Toke
     mistake(tokens[0].offset, "a definition here uses itself, or expands too far")
 }
 
+/// `SIZE = 2`
+fn case(parser: &mut Parser) -> Parsed<(String, i64)> {
+    let name = parser.name()?;
+    parser.expect("=")?;
+    let Some(value) = parser.peek().and_then(|token| token.text.parse().ok()) else {
+        return parser.expected("a number");
+    };
+    parser.advance();
+    Ok((name, value))
+}
+
 impl Meanings {
     /// Rows are numbered as in the [`Table`](crate::Table) of the same files.
     pub fn parse(sources: &[Source]) -> Result<Self, RuleError> {
@@ -115,8 +128,9 @@ impl Meanings {
             meanings.add_declarations(&items, &mut kinds).map_err(|mistake| source.error(mistake))?;
             files.push(items);
         }
+        let mut rows = Rows::default();
         for (source, items) in sources.iter().zip(&files) {
-            meanings.add_rows(items, &kinds).map_err(|mistake| source.error(mistake))?;
+            meanings.add_rows(items, &kinds, &mut rows).map_err(|mistake| source.error(mistake))?;
         }
         Ok(meanings)
     }
@@ -145,24 +159,48 @@ impl Meanings {
         Ok(())
     }
 
-    fn add_rows(&mut self, items: &[Item], kinds: &Kinds) -> Parsed<()> {
+    /// `rows` gets each row with what its fields say of its immediates.
+    fn add_rows(&mut self, items: &[Item], kinds: &Kinds, rows: &mut Rows) -> Parsed<()> {
         let mut definitions = Vec::new();
         for item in items {
-            if item.tokens[0].is("define") {
+            let keyword = &*item.tokens[0].text;
+            if keyword == "define" {
                 definitions.push(Definition::parse(item)?);
-            } else if !describes_meanings(item) {
-                let tokens = expand(item.tokens.clone(), &definitions)?;
-                let mut parser = Parser::new(&tokens, &|_| false);
-                let (row, limits) = Row::parse(&mut parser)?;
-                let elaborate = || elaborate_meaning(&mut parser.clone(), &row, &limits, kinds, spelling(&tokens));
-                self.rows.push(parser.sees("means").then(elaborate).transpose()?);
             }
+            if keyword != "means" && MEANING_ITEMS.contains(&keyword) {
+                continue;
+            }
+            let tokens = expand(item.tokens.clone(), &definitions)?;
+            let mut parser = Parser::new(&tokens, &|_| false);
+            let (name, case) = if parser.eat("means") {
+                (parser.name()?, parser.eat("for").then(|| case(&mut parser)).transpose()?)
+            } else {
+                let (row, limits) = Row::parse(&mut parser)?;
+                let name = row.name.clone();
+                rows.insert(name.clone(), (self.rows.len(), row, limits));
+                self.rows.push(Vec::new());
+                if !parser.eat("means") {
+                    continue;
+                }
+                (name, None)
+            };
+            let Some((index, row, limits)) = rows.get(&name) else {
+                return mistake(item.span.start, format!("no row '{name}' comes before this"));
+            };
+            self.rows[*index].push(elaborate_meaning(&mut parser, row, limits, kinds, case)?);
         }
         Ok(())
     }
 
-    pub fn of(&self, row: usize) -> Option<&Meaning> {
-        self.rows.get(row)?.as_ref()
+    /// A row has one meaning, or one for each of some values of an immediate.
+    pub fn cases(&self, row: usize) -> &[Meaning] {
+        self.rows.get(row).map_or(&[], Vec::as_slice)
+    }
+
+    /// What a row means with a rule's arguments.
+    pub fn of(&self, row: usize, arguments: &[Argument]) -> Option<&Meaning> {
+        let is_given = |(operand, value): (NodeId, i64)| matches!(arguments.get(operand), Some(Argument::Immediate(given)) if number(given, &[], &[]) == Some(value.into()));
+        self.cases(row).iter().find(|meaning| meaning.case.is_none_or(is_given))
     }
 
     /// Bit `k` says whether a condition code holds when the flags are `k`.

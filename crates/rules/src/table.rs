@@ -1,11 +1,13 @@
 //! A target's instruction table: one row for each instruction, with its operands, text and encoding.
 
-use crate::syntax::{Form, Item, Parsed, Parser, Term, TokenKind, call, is_constant_name, items, mistake};
+use crate::syntax::{Form, Parsed, Parser, Term, TokenKind, call, is_constant_name, items_except, mistake};
 use crate::{RuleError, Source};
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
 
 const MAX_IMMEDIATES: usize = 3;
+/// The items that only [`Meanings`](crate::Meanings) reads.
+pub(crate) const MEANING_ITEMS: [&str; 5] = ["kind", "flags", "condition", "define", "means"];
 const TRAITS: [&str; 11] = [
     "terminator",
     "conditional",
@@ -67,7 +69,7 @@ impl Table {
     }
 
     fn add_file(&mut self, text: &str) -> Parsed<()> {
-        for item in items(text)?.into_iter().filter(|item| !describes_meanings(item)) {
+        for item in items_except(text, &MEANING_ITEMS)? {
             let (row, _) = Row::parse(&mut Parser::new(&item.tokens, &|_| false))?;
             if self.by_name.insert(row.name.clone(), self.rows.len()).is_some() {
                 return mistake(item.span.start, format!("there is already a row named '{}'", row.name));
@@ -91,11 +93,6 @@ impl Table {
         }
         format!("{constants}pub static ROWS: [Row; {}] = [\n{rows}];\n", self.rows.len())
     }
-}
-
-/// Whether an item is one that only [`Meanings`](crate::Meanings) reads.
-pub(crate) fn describes_meanings(item: &Item) -> bool {
-    ["kind", "flags", "condition", "define"].iter().any(|keyword| item.tokens[0].is(keyword))
 }
 
 /// Whether the rule language computes a field's expression as the encoder does.

@@ -19,6 +19,7 @@ const STUBS_PER_ROW: u32 = 14;
 const TRIALS_PER_STUB: usize = 12;
 /// For a row whose meaning may depend on rounding.
 const TRIALS_PER_FLOAT_STUB: usize = 24;
+const CORNERS: usize = 4;
 const ARENA: u64 = 0x1000_0a00;
 
 /// A record is eight slots of 16 bytes: four registers; the flags and whether a branch was taken; the arena's 32 bytes;
@@ -51,7 +52,8 @@ records: .incbin \"records\"
     .text
 ";
 
-struct Trial {
+struct Trial<'a> {
+    meaning: &'a Meaning,
     row: usize,
     stub: u32,
     before: Record,
@@ -82,12 +84,13 @@ impl Machine {
     }
 
     /// Immediates that the row can encode. A symbol is an offset from the arena.
-    fn immediates(&self, row: usize, stub: u32, random: &mut Random) -> [i64; 3] {
+    fn immediates(&self, row: usize, meaning: &Meaning, stub: u32, random: &mut Random) -> [i64; 3] {
         let operands = self.operands(row);
         for _ in 0..100_000 {
             let (mut immediates, mut by_operand) = ([0; 3], vec![0; operands.len()]);
-            for (&(kind, position), operand) in operands.iter().zip(&mut by_operand) {
+            for (node, (&(kind, position), operand)) in operands.iter().zip(&mut by_operand).enumerate() {
                 *operand = match kind {
+                    _ if let Some((_, value)) = meaning.case.filter(|case| case.0 == node) => value,
                     OperandKind::Immediate if ROWS[row].encode.is_none() || random.below(4) == 0 => {
                         random.number(Type::I64, 64, &[]).low_u64() as i64
                     }
@@ -100,7 +103,7 @@ impl Machine {
                 immediates[position] = *operand;
             }
             if ROWS[row].fits(&immediates) {
-                let is_admitted = self.meanings.of(row).unwrap().admits(&by_operand);
+                let is_admitted = meaning.admits(&by_operand);
                 assert!(is_admitted, "{} encodes {immediates:?}, which its meaning rules out", ROWS[row].name);
                 return immediates;
             }
@@ -108,8 +111,16 @@ impl Machine {
         panic!("no immediates fit {}", ROWS[row].name)
     }
 
-    fn trial(&self, row: usize, stub: u32, immediates: [i64; 3], random: &mut Random) -> Trial {
-        let (meaning, kinds) = (self.meanings.of(row).unwrap(), self.operands(row));
+    /// Each digit of `corner`, if there is one, picks the extreme value of one register.
+    fn trial<'a>(
+        &self,
+        (row, meaning): (usize, &'a Meaning),
+        stub: u32,
+        immediates: [i64; 3],
+        mut corner: Option<usize>,
+        random: &mut Random,
+    ) -> Trial<'a> {
+        let kinds = self.operands(row);
         let mut before: Record = std::array::from_fn(|_| u128::from(random.next()) << 64 | u128::from(random.next()));
         before[4] = random.below(16).into();
         let mut operands: Vec<u128> = Vec::new();
@@ -118,7 +129,11 @@ impl Machine {
             operands.push(match kind {
                 OperandKind::Register(_) => {
                     let (ty, slot) = (meaning.type_of(node), slot(&ROWS[row], position));
-                    let bits = edge_value(ty, &hints, operands.last().copied(), random);
+                    let bits = match corner {
+                        Some(digits) => extreme_value(ty, digits % CORNERS),
+                        None => edge_value(ty, &hints, operands.last().copied(), random),
+                    };
+                    corner = corner.map(|digits| digits / CORNERS);
                     hints.push(bits as i64 as i128);
                     before[slot] = before[slot].checked_shl(ty.total_width()).unwrap_or(0) | bits;
                     before[slot]
@@ -138,7 +153,7 @@ impl Machine {
             operands[base] = operands[base].wrapping_add((ARENA + 16).wrapping_sub(reached).into());
             before[kinds[base].1] = operands[base];
         }
-        Trial { row, stub, before, operands }
+        Trial { meaning, row, stub, before, operands }
     }
 
     fn write_stub(&self, assembler: &mut Assembler, row: usize, immediates: [i64; 3]) -> u32 {
@@ -170,6 +185,12 @@ impl Machine {
 
 fn slot(row: &Row, position: usize) -> usize {
     if row.registers[position].is_tied { 0 } else { position }
+}
+
+fn extreme_value(ty: Type, corner: usize) -> u128 {
+    let ones = u128::MAX >> (128 - ty.width());
+    let lane = lemmac_ir::ApInt::new(ty.width(), [0, ones, ones / 2, ones / 2 + 1][corner]);
+    register_holding(ty, &Datum::Bits(lane)).unwrap()
 }
 
 /// Each lane is at some edge, or random, or the same as in the previous operand.
@@ -262,17 +283,23 @@ fn run(stubs: Assembler, trials: &[Trial]) -> Vec<Record> {
 fn every_row_does_what_it_means() {
     let (machine, mut random) = (Machine::new(), Random::default());
     let (mut assembler, mut trials) = (Assembler::new(0, 0, true), Vec::new());
-    for (row, meaning) in (0..ROWS.len()).filter_map(|row| Some((row, machine.meanings.of(row)?))) {
+    for (row, meaning) in
+        (0..ROWS.len()).flat_map(|row| machine.meanings.cases(row).iter().map(move |case| (row, case)))
+    {
         let count = if computes_floats(meaning) { TRIALS_PER_FLOAT_STUB } else { TRIALS_PER_STUB };
+        // Each lane is a trial of its own.
+        let lanes = (0..meaning.nodes.len()).map(|node| meaning.type_of(node).lanes() as usize).fold(1, usize::max);
         for stub in 0..STUBS_PER_ROW {
-            let immediates = machine.immediates(row, stub, &mut random);
+            let immediates = machine.immediates(row, meaning, stub, &mut random);
             let label = machine.write_stub(&mut assembler, row, immediates);
-            trials.extend((0..count).map(|_| machine.trial(row, label, immediates, &mut random)));
+            let corners = (0..CORNERS * CORNERS).filter(|_| stub == 0).map(Some);
+            let kinds = corners.chain(std::iter::repeat_n(None, count.div_ceil(lanes)));
+            trials.extend(kinds.map(|corner| machine.trial((row, meaning), label, immediates, corner, &mut random)));
         }
     }
     let mut wrong = std::collections::BTreeMap::new();
     for (trial, after) in trials.iter().zip(run(assembler, &trials)) {
-        let fault = match outcomes(machine.meanings.of(trial.row).unwrap(), trial, &after) {
+        let fault = match outcomes(trial.meaning, trial, &after) {
             Some((meant, done)) if meant == done => continue,
             Some((meant, done)) => format!("means {meant:x?} but does {done:x?}"),
             None => "has a meaning that is poison or undefined".into(),
@@ -287,10 +314,10 @@ fn every_selected_row_has_a_meaning() {
     let machine = Machine::new();
     let mut missing = std::collections::BTreeSet::new();
     for node in rules("rules", &machine.table).iter().flat_map(|rule| &rule.nodes) {
-        if let Shape::Instruction { row, .. } = node.shape
-            && machine.meanings.of(row).is_none()
+        if let Shape::Instruction { row, arguments } = &node.shape
+            && machine.meanings.of(*row, arguments).is_none()
         {
-            missing.insert(ROWS[row].name);
+            missing.insert(ROWS[*row].name);
         }
     }
     assert!(missing.is_empty(), "{missing:?}");

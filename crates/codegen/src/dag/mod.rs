@@ -11,7 +11,7 @@ pub(crate) use returns::duplicate_for_tail_calls;
 use crate::TargetRules;
 use lemmac_ir::{Dominators, Function, Inst, KnownBits, Module, Op, Type, Value, fold};
 use lemmac_opt::facts::BitFacts;
-use lemmac_rules::{Facts, Rewriter, RuleSet};
+use lemmac_rules::{Additions, Facts, Phase, Rewriter, RuleSet};
 use rustc_hash::FxHashMap;
 
 pub static EARLY_COMBINES: RuleSet = include!(concat!(env!("OUT_DIR"), "/early.rs"));
@@ -30,6 +30,7 @@ pub(crate) enum Stage {
 #[derive(Default)]
 pub(crate) struct DagWalker {
     pub facts: BitFacts,
+    pub additions: Option<&'static Additions>,
     numbered: FxHashMap<(Op, Type, Value, Value), Value>,
 }
 
@@ -92,7 +93,12 @@ impl Walk<'_> {
 
     fn apply_rules(&mut self, value: Value, ty: Type) -> Option<Value> {
         let rules = self.rules;
-        debug_assert!(self.budget > 0, "the combines do not end");
+        if let Some(additions) = self.state.additions
+            && let Some(simpler) = self.apply_added_rules(additions, value)
+        {
+            return Some(simpler);
+        }
+        debug_assert!(self.budget > 0 || self.state.additions.is_some(), "the combines do not end");
         match self.stage {
             _ if self.budget == 0 && self.stage == Stage::Combine => None,
             Stage::Combine => EARLY_COMBINES.rewrite(self, value),
@@ -106,6 +112,13 @@ impl Walk<'_> {
             }
             _ => rules.lowering.rewrite(self, value),
         }
+    }
+
+    /// A user's lowering need not descend, so it is counted too.
+    #[cold]
+    fn apply_added_rules(&mut self, additions: &Additions, value: Value) -> Option<Value> {
+        let rules = if self.stage == Stage::Combine { &additions.dag_combines } else { &additions.lowering };
+        if self.budget == 0 { None } else { rules.rewrite(self, value) }
     }
 
     /// Numbers the kinds of node that preparation and lowering make twice.
@@ -179,6 +192,10 @@ impl Rewriter for Walk<'_> {
     fn allows(&mut self, rule: &str, root: Value) -> bool {
         self.budget = self.budget.saturating_sub((self.stage != Stage::Lower).into());
         let rules = self.rules;
-        self.stage == Stage::Lower || !rules.vetoes.vetoes(self, root, rule)
+        (self.stage == Stage::Lower || !rules.vetoes.vetoes(self, root, rule))
+            && self.state.additions.is_none_or(|additions| {
+                self.budget = self.budget.saturating_sub((self.stage == Stage::Lower).into());
+                additions.allows(Phase::Dag, self, rule, root)
+            })
     }
 }

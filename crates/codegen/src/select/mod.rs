@@ -4,6 +4,7 @@
 //! it covers, and asks for the registers of its leaves; a pure node whose register nobody asked for emits nothing.
 //! Constants and frame addresses are made anew at each use, and a compare just before each instruction that tests it.
 
+mod additions;
 mod finish;
 mod trees;
 
@@ -15,7 +16,7 @@ use crate::machine::{
 use crate::{OriginalTypes, Target, TargetRules};
 use lemmac_ir::{Block, Dominators, Error, Function, Level, Loc, Loops, Module, Op, Result, Value};
 use lemmac_opt::facts::BitFacts;
-use lemmac_rules::Selection;
+use lemmac_rules::{Additions, Selection};
 
 /// What selection reads besides the function.
 pub struct Analyses<'a> {
@@ -43,6 +44,9 @@ pub(crate) struct Scratch {
     /// All the others, backwards.
     reversed: Vec<MInst>,
     selections: Vec<Selection>,
+    pub additions: Option<&'static Additions>,
+    /// How many were made without a rule.
+    frame_addresses: u64,
 }
 
 pub struct Selector<'a, T: Target> {
@@ -78,6 +82,7 @@ pub(crate) fn select<T: Target>(
     scratch.clear_above.clear();
     scratch.group.clear();
     scratch.reversed.clear();
+    scratch.frame_addresses = 0;
     let order = analyses.dominators.reverse_postorder();
     let (root, covered, frame) = (Value::NONE, Value::NONE, T::Frame::default());
     let (block, loc) = (Block::ENTRY, Loc::UNKNOWN);
@@ -99,6 +104,9 @@ pub(crate) fn select<T: Target>(
         let start = selector.scratch.reversed.len() as u32;
         selector.select_block(block)?;
         selector.machine.blocks[position].insts = start..selector.scratch.reversed.len() as u32;
+    }
+    if let Some(additions) = selector.scratch.additions {
+        selector.count_selected(additions);
     }
     finish::finish(selector.machine, selector.scratch, T::ZERO_EXTEND);
     Ok(selector.frame)

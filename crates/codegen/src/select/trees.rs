@@ -48,6 +48,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// The address `offset` bytes into a frame object, or into an area that the target numbers below zero.
     pub fn frame_address(&mut self, object: i64, offset: i64) -> VReg {
+        self.scratch.frame_addresses += 1;
         self.emit(T::FRAME_ADDRESS, VReg::NONE, &[Self::FRAME], [offset, 0, object])
     }
 
@@ -96,16 +97,22 @@ impl<T: Target> Selector<'_, T> {
     pub(super) fn select_by_rule(&mut self, value: Value, result: VReg) -> Result<Option<VReg>> {
         let mut selection = self.scratch.selections.pop().unwrap_or_default();
         let rules = self.analyses.rules;
-        let vreg = match rules.selection.select(self, value, &mut selection) {
-            None => None,
-            Some(_) if selection.alias.is_some() => {
+        let is_matched = match self.scratch.additions {
+            None => rules.selection.select(self, value, &mut selection).is_some(),
+            Some(added) => {
+                self.match_with_additions(added, [&added.selection, &rules.selection], value, &mut selection)?
+            }
+        };
+        let vreg = match is_matched {
+            false => None,
+            true if selection.alias.is_some() => {
                 let source = self.register(selection.alias)?;
                 if result.is_some() {
                     self.alias(result, source);
                 }
                 Some(source)
             }
-            Some(_) => Some(self.emit_steps(&selection, result)?),
+            true => Some(self.emit_steps(&selection, result)?),
         };
         self.scratch.selections.push(selection);
         Ok(vreg)
@@ -163,7 +170,13 @@ impl<T: Target> Selector<'_, T> {
     fn set_flags(&mut self, condition: Value) -> Result<i64> {
         let mut selection = self.scratch.selections.pop().unwrap_or_default();
         let rules = self.analyses.rules;
-        if rules.conditions.select(self, condition, &mut selection).is_none() {
+        let is_matched = match self.scratch.additions {
+            None => rules.conditions.select(self, condition, &mut selection).is_some(),
+            Some(added) => {
+                self.match_with_additions(added, [&added.conditions, &rules.conditions], condition, &mut selection)?
+            }
+        };
+        if !is_matched {
             return Err(self.refuse("this condition"));
         }
         self.condition_depth += 1;

@@ -21,6 +21,7 @@ mod versions;
 use crate::alias::Aliases;
 use crate::facts::BitFacts;
 use lemmac_ir::{Attr, Block, Dominators, Function, Inst, KnownBits, Module, Op, Value, fold};
+use lemmac_rules::Additions;
 use smallvec::SmallVec;
 use versions::Version;
 
@@ -35,6 +36,7 @@ pub struct Combiner {
 
 #[derive(Default)]
 struct State {
+    additions: Option<&'static Additions>,
     facts: BitFacts,
     aliases: Aliases,
     conditions: conditions::Conditions,
@@ -61,6 +63,10 @@ struct Walk<'a> {
 }
 
 impl Combiner {
+    pub fn new(additions: Option<&'static Additions>) -> Self {
+        Self { state: State { additions, ..State::default() } }
+    }
+
     /// Returns whether it removed edges. It also removes the blocks that are unreachable, but merges none.
     /// Every block must be reachable at the start.
     pub fn run(&mut self, module: &Module, function: &mut Function, dominators: &Dominators) -> bool {
@@ -227,7 +233,11 @@ impl Walk<'_> {
     }
 
     fn simplify_new(&mut self, value: Value) -> Value {
-        debug_assert!(self.budget != 0, "the rewrites of {:?} do not end", self.function[value]);
+        debug_assert!(
+            self.budget != 0 || self.state.additions.is_some(),
+            "the rewrites of {:?} do not end",
+            self.function[value]
+        );
         // It gets its use first, so that "used once" means for it what it will mean when its user exists.
         self.state.held.push(self.function.retain(value));
         if self.budget != 0 {

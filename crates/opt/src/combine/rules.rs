@@ -2,7 +2,7 @@
 
 use super::Walk;
 use lemmac_ir::{Function, Inst, KnownBits, Value};
-use lemmac_rules::{Facts, Rewriter, RuleSet};
+use lemmac_rules::{Additions, Facts, Phase, Rewriter, RuleSet};
 
 static RULES: RuleSet = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
@@ -37,11 +37,26 @@ impl Rewriter for Host<'_, '_> {
     fn build(&mut self, inst: Inst, operands: &[Value]) -> Value {
         self.walk.build(self.root, inst, operands)
     }
+
+    #[inline]
+    fn allows(&mut self, rule: &str, root: Value) -> bool {
+        self.walk.state.additions.is_none_or(|additions| additions.allows(Phase::Optimizer, self, rule, root))
+    }
 }
 
 impl Walk<'_> {
     #[inline]
     pub(super) fn apply_rules(&mut self, root: Value) -> Option<Value> {
+        if let Some(additions) = self.state.additions
+            && let Some(simpler) = self.apply_added_rules(additions, root)
+        {
+            return Some(simpler);
+        }
         RULES.rewrite(&mut Host { walk: self, root }, root)
+    }
+
+    #[cold]
+    fn apply_added_rules(&mut self, additions: &Additions, root: Value) -> Option<Value> {
+        additions.combines.rewrite(&mut Host { walk: self, root }, root)
     }
 }

@@ -26,16 +26,15 @@ pub(crate) fn elaborate_truth_table(term: &Term, flags: &[String]) -> Parsed<u16
     })
 }
 
-/// The parser stands at `means`. `limits` are what the row's fields say of its immediates.
+/// The parser stands at the term. `limits` are what the row's fields say of its immediates.
 pub(crate) fn elaborate_meaning(
     parser: &mut Parser,
     row: &Row,
     limits: &[Term],
     kinds: &Kinds,
-    text: String,
+    case: Option<(String, i64)>,
 ) -> Parsed<Meaning> {
     let start = parser.offset();
-    parser.expect("means")?;
     let (term, mut side) = (parser.term()?, SideClauses::default());
     side.parse(parser)?;
     if parser.peek().is_some() || !side.types.is_empty() || !side.profit.is_empty() {
@@ -52,7 +51,11 @@ pub(crate) fn elaborate_meaning(
         let node = this.declare(input, start)?;
         defaults.push((this.nodes[node].ty, usual_type(input).unwrap_or(Type::I64)));
     }
-    let inputs = this.nodes.len();
+    let locate = |(name, value): (String, i64)| match this.numbers.get(&name) {
+        Some(&Expr::Property(_, node)) => Ok((node, value)),
+        _ => mistake(start, format!("the row has no immediate '{name}'")),
+    };
+    let case = case.map(locate).transpose()?;
     let root = this.outermost(&term)?;
     this.types.unify(this.main_type, this.nodes[root].ty, start)?;
     defaults.extend(row.result.as_ref().and_then(usual_type).map(|ty| (this.main_type, ty)));
@@ -60,11 +63,8 @@ pub(crate) fn elaborate_meaning(
     // A limit that speaks of a label, or calls one of the target's own functions, is left out.
     domain.extend(limits.iter().filter_map(|term| this.expression(term).ok()));
     let types = this.types.concrete(&defaults);
-    let mut meaning = Meaning { nodes: this.nodes, types, domain, effect: Effect::Value(root), text };
+    let mut meaning = Meaning { nodes: this.nodes, types, domain, effect: Effect::Value(root), case };
     meaning.effect = take_effect(&mut meaning, root, row.result.is_some());
-    for input in 0..inputs {
-        meaning.text += &format!(" {}", meaning.type_of(input));
-    }
     check_types(&meaning, start).map(|()| meaning)
 }
 

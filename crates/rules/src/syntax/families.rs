@@ -35,7 +35,7 @@ fn tuple(tokens: &[Token]) -> Vec<&[Token]> {
     }
 }
 
-pub(crate) fn spelling(tokens: &[Token]) -> String {
+fn spelling(tokens: &[Token]) -> String {
     let mut text = String::new();
     for (index, token) in tokens.iter().enumerate() {
         if index > 0 && tokens[index - 1].end != token.offset {
@@ -117,6 +117,11 @@ fn expand(item: Item, lists: &Lists, out: &mut Vec<Item>, limit: usize) -> Parse
 
 /// Every member of every item but the lists, in order.
 pub(crate) fn items(text: &str) -> Parsed<Vec<Item>> {
+    items_except(text, &[])
+}
+
+/// Leaves out the items that start with one of these words.
+pub(crate) fn items_except(text: &str, keywords: &[&str]) -> Parsed<Vec<Item>> {
     let (mut lists, mut out) = (Lists::default(), Vec::new());
     for tokens in tokens(text)?.chunk_by(|_, next| !next.starts_item) {
         match tokens {
@@ -125,6 +130,7 @@ pub(crate) fn items(text: &str) -> Parsed<Vec<Item>> {
                 let flat = members(rest, &lists).join(&comma);
                 lists.insert(name.text.clone(), flat);
             }
+            [keyword, ..] if keywords.iter().any(|skipped| keyword.is(skipped)) => {}
             _ => {
                 let span = tokens[0].offset..tokens[tokens.len() - 1].end;
                 let limit = out.len() + MAX_MEMBERS;

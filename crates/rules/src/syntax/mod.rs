@@ -4,7 +4,7 @@ mod families;
 mod lexer;
 mod parser;
 
-pub(crate) use families::{Item, items, spelling, split_commas, substitute};
+pub(crate) use families::{Item, items, items_except, split_commas, substitute};
 pub(crate) use lexer::{Token, TokenKind};
 pub(crate) use parser::*;
 

@@ -69,7 +69,6 @@ const OPERATORS: [&[&str]; 9] = [
 ];
 const COMPARISON: usize = 2;
 
-#[derive(Clone)]
 pub(crate) struct Parser<'a> {
     tokens: &'a [Token],
     position: usize,
