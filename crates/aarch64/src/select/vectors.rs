@@ -7,12 +7,14 @@ use crate::registers::v;
 use crate::{AArch64, rows};
 use lemmac_codegen::machine::{Constraint, Opcode, Operand, Role};
 use lemmac_codegen::{Legality, Target};
-use lemmac_ir::{Op, Result, Type, Value};
+use lemmac_ir::{Function, Op, Result, Type, Value};
 use smallvec::SmallVec;
 
 /// Tuples lie in the registers from here up to the allocator's scratch register, which no call preserves.
 const FIRST_TUPLE_REGISTER: usize = 16;
 const TUPLE_REGISTERS: usize = 15;
+/// How many instructions to look back over for other accesses.
+const NEIGHBOURHOOD: usize = 256;
 
 pub(super) fn machine_node(selector: &mut Selector, node: Value) -> Result<()> {
     let (opcode, operands) = (Opcode(selector.function[node].extra() as u16), selector.function.operand_list(node));
@@ -67,26 +69,26 @@ impl Tuple {
         })
     }
 
-    /// Neighbouring accesses get different registers, and lookups in the same table the same ones, to spare copies.
-    fn first_register(&self, selector: &Selector, call: Value) -> usize {
-        let function = &*selector.function;
-        let turn = match self.kind {
-            Kind::Lookup | Kind::Extension => function.operand(call, 2).index(),
-            Kind::Load | Kind::Store => {
-                let earlier = std::iter::successors(Some(call), |&value| {
-                    Some(function.previous(value)).filter(|value| value.is_some())
-                });
-                earlier
-                    .take(256)
-                    .filter(|&value| function.op(value) == Op::Call && function.ty(value) == Type::VOID)
-                    .count()
-            }
+    /// To spare copies, lookups in one table get the same registers, and so do a load and a store that passes one of
+    /// its members on. Other neighbouring accesses get different ones.
+    fn first_register(&self, function: &Function, call: Value) -> usize {
+        let turn = if matches!(self.kind, Kind::Lookup | Kind::Extension) {
+            function.operand(call, 2).index()
+        } else {
+            let is_in_place = |&(position, member): &(u32, Value)| {
+                function.op(member) == Op::Part && function[member].extra() == position
+            };
+            let passed_on = (0..).zip(function.operands(call).skip(1)).find(is_in_place);
+            let model = passed_on.map_or(call, |(_, member)| function.operand(member, 0));
+            let previous = |&value: &Value| Some(function.previous(value)).filter(|value| value.is_some());
+            let earlier = std::iter::successors(Some(model), previous).take(NEIGHBOURHOOD);
+            earlier.filter(|&value| function.op(value) == Op::Call && function.ty(value) == Type::VOID).count()
         };
         FIRST_TUPLE_REGISTER + turn % (TUPLE_REGISTERS / self.count) * self.count
     }
 
     pub fn select(&self, selector: &mut Selector, call: Value) -> Result<()> {
-        let first = self.first_register(selector, call);
+        let first = self.first_register(selector.function, call);
         let registers = (first..first + self.count).map(|number| v(number as u16));
         let last = operand(selector, call, selector.function.operand_count(call) - 1)?;
         let mut operands = SmallVec::<[Operand; 7]>::new();

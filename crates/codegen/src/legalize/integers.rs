@@ -5,6 +5,7 @@ use super::pass::{Outcome, Pass};
 use super::{is_wide, simplify};
 use crate::prepare::build::{Build, Place, Values};
 use lemmac_ir::{IntPredicate, Op, Result, Type, Value};
+use std::cmp::Ordering;
 
 fn word_count(ty: Type) -> usize {
     ty.width().div_ceil(64) as usize
@@ -139,13 +140,19 @@ impl Pass<'_> {
     /// Adds or subtracts.
     fn add_words(&mut self, op: Op, left: &[Value], right: &[Value]) -> Values {
         let mut carry = self.word(0);
-        let column = |(&left, &right): (&Value, &Value)| {
+        let count = left.len();
+        let column = |(index, (&left, &right)): (usize, (&Value, &Value))| {
+            if op == Op::Sub && index + 1 == count {
+                // Adding a carry is cheaper than subtracting one.
+                let right = self.binary(Op::Add, right, carry);
+                return self.binary(op, left, right);
+            }
             let (partial, first) = self.add_with_carry(op, left, right);
             let (sum, second) = self.add_with_carry(op, partial, carry);
             carry = self.binary(Op::Or, first, second);
             sum
         };
-        left.iter().zip(right).map(column).collect()
+        left.iter().zip(right).enumerate().map(column).collect()
     }
 
     fn add_with_carry(&mut self, op: Op, left: Value, right: Value) -> (Value, Value) {
@@ -259,12 +266,16 @@ impl Pass<'_> {
         let (neutral, last) = (if matches!(unsigned, Ult | Uge) { 0 } else { -1 }, left.len() - 1);
         let first = (0..last).find(|&index| self.function.as_i64(right[index]) != Some(neutral)).unwrap_or(last);
         (first..=last).fold(Value::NONE, |below, index| {
-            let here = self.icmp(if index == last { predicate } else { unsigned }, left[index], right[index]);
+            let (predicate, left, right) = (if index == last { predicate } else { unsigned }, left[index], right[index]);
             if index == first {
-                return here;
+                return self.icmp(predicate, left, right);
             }
-            let is_tie = self.icmp(Eq, left[index], right[index]);
-            self.select(is_tie, below, here)
+            // This shape suits conditional compares.
+            let strict = if predicate.holds(Ordering::Equal) { predicate.swapped().inverse() } else { predicate };
+            let is_tie = self.icmp(Eq, left, right);
+            let inherited = self.binary(Op::And, below, is_tie);
+            let decided = self.icmp(strict, left, right);
+            self.binary(Op::Or, inherited, decided)
         })
     }
 
