@@ -9,6 +9,7 @@ mod returns;
 pub(crate) use returns::duplicate_for_tail_calls;
 
 use crate::TargetRules;
+use crate::prepare::is_vector_of_addresses;
 use lemmac_ir::{Dominators, Function, Inst, KnownBits, Module, Op, Type, Value, fold};
 use lemmac_opt::facts::BitFacts;
 use lemmac_rules::{Additions, Facts, Phase, Rewriter, RuleSet};
@@ -80,7 +81,9 @@ impl Walk<'_> {
         let inst = function[value];
         if function.is_constant(function.operand(value, 0)) {
             let operands = function.operand_list(value);
-            if let Some(constant) = fold(function, &self.module.types, inst, &operands) {
+            if let Some(constant) = fold(function, &self.module.types, inst, &operands)
+                && !is_vector_of_addresses(function, constant)
+            {
                 return Some(constant);
             }
             put_constant_on_the_right(function, value);

@@ -266,7 +266,8 @@ impl Pass<'_> {
         let (neutral, last) = (if matches!(unsigned, Ult | Uge) { 0 } else { -1 }, left.len() - 1);
         let first = (0..last).find(|&index| self.function.as_i64(right[index]) != Some(neutral)).unwrap_or(last);
         (first..=last).fold(Value::NONE, |below, index| {
-            let (predicate, left, right) = (if index == last { predicate } else { unsigned }, left[index], right[index]);
+            let (predicate, left, right) =
+                (if index == last { predicate } else { unsigned }, left[index], right[index]);
             if index == first {
                 return self.icmp(predicate, left, right);
             }

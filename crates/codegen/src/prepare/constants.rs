@@ -73,13 +73,19 @@ pub(super) fn is_thread_local(module: &Module, function: &Function, value: Value
     function.op(value) == Op::Global && module[function.global_of(value).0].thread_local.is_some()
 }
 
+/// The DAG has no such constants, since a function's literals have no relocations.
+pub(crate) fn is_vector_of_addresses(function: &Function, constant: Value) -> bool {
+    let is_address = |lane| matches!(function.op(lane), Op::Global | Op::BlockAddress | Op::Symbol);
+    function.op(constant) == Op::Aggregate
+        && function.ty(constant).is_vector()
+        && function.operands(constant).any(is_address)
+}
+
 /// Whether a lowered constant takes instructions.
 pub(super) fn is_computed(module: &Module, function: &Function, value: Value) -> bool {
     match function.op(value) {
         Op::Expr => true,
-        Op::Aggregate if function.ty(value).is_vector() => {
-            function.operands(value).any(|lane| matches!(function.op(lane), Op::Expr | Op::Global | Op::BlockAddress))
-        }
+        Op::Aggregate if is_vector_of_addresses(function, value) => true,
         Op::Aggregate => function.operands(value).any(|member| is_computed(module, function, member)),
         _ => is_thread_local(module, function, value),
     }

@@ -19,7 +19,7 @@ mod slots;
 mod switches;
 mod transfers;
 
-pub(crate) use constants::lower_constant;
+pub(crate) use constants::{is_vector_of_addresses, lower_constant};
 
 use crate::Legality;
 use build::{Build, is_odd_int, refuse, without_pointers};
