@@ -37,6 +37,7 @@ static RULES: TargetRules = TargetRules {
     lowering: include!(concat!(env!("OUT_DIR"), "/lowering.rs")),
     lowering_and_combines: include!(concat!(env!("OUT_DIR"), "/lowering_and_combines.rs")),
     selection: include!(concat!(env!("OUT_DIR"), "/selection.rs")),
+    uniform_selection: None,
     conditions: include!(concat!(env!("OUT_DIR"), "/conditions.rs")),
 };
 

@@ -19,7 +19,7 @@ pub struct Options {
     pub additions: Option<&'static lemmac_rules::Additions>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 enum Pass {
     Prepare,
     Combine,
@@ -93,21 +93,7 @@ impl Worker {
         options: &Options,
         observer: &dyn Observer,
     ) -> Result<CompiledFunction> {
-        let is_left_alone = module.attributes(function.id).function.has(Attr::OptNone);
-        let options = Options { level: if is_left_alone { Level::O0 } else { options.level }, ..*options };
-        (self.walker.additions, self.selection.additions) = (options.additions, options.additions);
-        let mut job =
-            Job { target, module, function, options, needs_type_legalization: false, frame: T::Frame::default() };
-        let mut is_selected = false;
-        for &(pass, name, _) in PIPELINE.iter().filter(|row| row.2 <= options.level) {
-            observer.time(name, || self.run(pass, &mut job))?;
-            is_selected |= pass == Pass::Select;
-            if observer.is_active() && is_selected {
-                observer.after_machine_pass(name, &job.function, &|| self.machine.listing(T::rows()));
-            } else if observer.is_active() {
-                observer.after_pass(name, module, &job.function)?;
-            }
-        }
+        let job = self.run_passes(target, module, function, options, observer, |_| true)?;
         let (machine, order) = (&self.machine, self.layout.blocks());
         let allocated = Allocated::<T> {
             module,
@@ -120,11 +106,52 @@ impl Worker {
         observer.time("encode", || T::emit(&allocated))
     }
 
+    /// Stops after selection, for a target whose machine passes are its own.
+    pub fn select<T: Target>(
+        &mut self,
+        target: &T,
+        module: &Module,
+        function: Function,
+        options: &Options,
+        observer: &dyn Observer,
+    ) -> Result<(Function, T::Frame, &mut MachineFunction)> {
+        let job = self.run_passes(target, module, function, options, observer, |pass| pass <= Pass::Select)?;
+        Ok((job.function, job.frame, &mut self.machine))
+    }
+
+    fn run_passes<'a, T: Target>(
+        &mut self,
+        target: &'a T,
+        module: &'a Module,
+        function: Function,
+        options: &Options,
+        observer: &dyn Observer,
+        is_wanted: fn(Pass) -> bool,
+    ) -> Result<Job<'a, T>> {
+        let is_left_alone = module.attributes(function.id).function.has(Attr::OptNone);
+        let options = Options { level: if is_left_alone { Level::O0 } else { options.level }, ..*options };
+        (self.walker.additions, self.selection.additions) = (options.additions, options.additions);
+        let mut job =
+            Job { target, module, function, options, needs_type_legalization: false, frame: T::Frame::default() };
+        let mut is_selected = false;
+        for &(pass, name, _) in PIPELINE.iter().filter(|row| row.2 <= options.level && is_wanted(row.0)) {
+            observer.time(name, || self.run(pass, &mut job))?;
+            is_selected |= pass == Pass::Select;
+            if observer.is_active() && is_selected {
+                observer.after_machine_pass(name, &job.function, &|| self.machine.listing(T::rows()));
+            } else if observer.is_active() {
+                observer.after_pass(name, module, &job.function)?;
+            }
+        }
+        Ok(job)
+    }
+
     fn run<T: Target>(&mut self, pass: Pass, job: &mut Job<T>) -> Result<()> {
         let Job { target, module, options: Options { level, .. }, .. } = *job;
         let (function, rules, optimizes) = (&mut job.function, target.rules(), level > Level::O0);
         match pass {
             Pass::Prepare => {
+                target.adapt(module, function, &mut job.frame, level)?;
                 job.needs_type_legalization =
                     self.preparer.run(module, function, target, level)?.needs_type_legalization;
                 if optimizes {
@@ -142,6 +169,7 @@ impl Worker {
             Pass::LegalizeOperations => {
                 let stage = if optimizes { Stage::LowerAndCombine } else { Stage::Lower };
                 self.walker.run(module, function, &self.dominators, rules, stage);
+                target.shape(module, function, &mut self.dominators, &mut job.frame)?;
             }
             Pass::Select => {
                 let Self { dominators, loops, original_types, .. } = self;
@@ -153,8 +181,8 @@ impl Worker {
                     &[]
                 };
                 let analyses = Analyses { module, original_types, dominators, loops, frequencies, rules, level };
-                job.frame =
-                    select::<T>(analyses, function, &mut self.machine, &mut self.walker.facts, &mut self.selection)?;
+                let (frame, facts) = (std::mem::take(&mut job.frame), &mut self.walker.facts);
+                job.frame = select::<T>(analyses, function, frame, &mut self.machine, facts, &mut self.selection)?;
             }
             Pass::Motion => self.motion.run(&mut self.machine),
             Pass::MergeAccesses => T::merge_accesses(&mut self.machine),

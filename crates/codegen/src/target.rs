@@ -3,7 +3,7 @@
 use crate::machine::{MBlock, MachineFunction, Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
 use crate::output::CompiledFunction;
 use crate::{Legality, Selector};
-use lemmac_ir::{Function, Module, Result, Type, Value};
+use lemmac_ir::{Dominators, Function, Level, Module, Result, Type, Value};
 use lemmac_rules::RuleSet;
 
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct TargetRules {
     /// The same, with the combines that run beside them when optimizing.
     pub lowering_and_combines: RuleSet,
     pub selection: RuleSet,
+    /// Used instead for the values that a GPU computes once for a whole wave.
+    pub uniform_selection: Option<RuleSet>,
     pub conditions: RuleSet,
 }
 
@@ -50,9 +52,44 @@ pub trait Target: Legality + Sync + Sized {
     fn class_of(ty: Type) -> RegClass;
 
     /// A value whose register an instruction may read in place of this one's, whatever its class.
-    fn holder(function: &Function, value: Value) -> Value;
+    #[inline]
+    fn holder(_: &Function, value: Value) -> Value {
+        value
+    }
 
     fn invert_condition(code: i64) -> i64;
+
+    /// Runs before anything else, while pointers still have their types.
+    fn adapt(&self, _: &Module, _: &mut Function, _: &mut Self::Frame, _: Level) -> Result<()> {
+        Ok(())
+    }
+
+    /// Runs just before selection. It may change the control flow, and then computes the dominators again.
+    fn shape(&self, _: &Module, _: &mut Function, _: &mut Dominators, _: &mut Self::Frame) -> Result<()> {
+        Ok(())
+    }
+
+    /// For an instruction or an argument.
+    #[inline]
+    fn class_of_value(_: &Self::Frame, _: Value, ty: Type) -> RegClass {
+        Self::class_of(ty)
+    }
+
+    /// Whether a register of one class can stand for one of the other during selection.
+    fn are_alike(left: RegClass, right: RegClass) -> bool {
+        left == right
+    }
+
+    #[inline]
+    fn selection_rules<'a>(rules: &'a TargetRules, _: &Self::Frame, _: Value) -> &'a RuleSet {
+        &rules.selection
+    }
+
+    /// Whether the instructions for `root` may also compute `value`.
+    #[inline]
+    fn may_absorb(_: &Self::Frame, _root: Value, _value: Value) -> bool {
+        true
+    }
 
     /// Emits the start of the function, after all the rest: `ENTRY`, and whatever brings in the arguments.
     fn select_entry(selector: &mut Selector<Self>) -> Result<()>;
@@ -64,7 +101,7 @@ pub trait Target: Legality + Sync + Sized {
     fn select_constant(selector: &mut Selector<Self>, constant: Value, result: VReg) -> Result<()>;
 
     /// Merges loads and stores with their neighbours, in SSA form.
-    fn merge_accesses(function: &mut MachineFunction);
+    fn merge_accesses(_: &mut MachineFunction) {}
 
     /// Lays out the frame and encodes the function.
     fn emit(function: &Allocated<Self>) -> Result<CompiledFunction>;

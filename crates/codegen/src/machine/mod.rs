@@ -44,6 +44,9 @@ pub enum Constraint {
     Fixed,
     /// A use that is in the same register as operand zero, which is a definition.
     Tied,
+    /// In the register after the previous operand's, which has the same role and bank. The first operand of such a
+    /// group is aligned as its bank requires, and if it is tied, so is the whole group.
+    Follows,
 }
 
 /// A register operand. With no `vreg` it names a reserved register, such as the stack pointer, and is left alone.

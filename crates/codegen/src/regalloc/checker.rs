@@ -153,6 +153,7 @@ impl Checker<'_> {
         let (wanted, given) = (self.before.operands_of(inst), self.after.operands_of(inst));
         for (index, (operand, reg)) in wanted.iter().zip(given.iter().map(|operand| operand.reg)).enumerate() {
             let is_met = match operand.constraint {
+                Constraint::Follows => false,
                 Constraint::Any => true,
                 Constraint::Fixed => reg == operand.reg,
                 Constraint::Tied => reg == given[0].reg,

@@ -89,3 +89,10 @@ fn refill<T: Clone>(table: &mut Vec<T>, length: usize, value: T) {
 fn indices(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
+
+impl Allocator {
+    /// Allocates the values of one bank, and leaves the others in SSA form.
+    pub fn run_bank(&mut self, _: &mut MachineFunction, _: &RegisterInfo, _bank: u8) -> Result<()> {
+        Err(lemmac_ir::Error::new("allocating one bank at a time is not supported"))
+    }
+}

@@ -71,6 +71,7 @@ const UNPLACED: u32 = u32::MAX;
 pub(crate) fn select<T: Target>(
     analyses: Analyses,
     function: &mut Function,
+    frame: T::Frame,
     machine: &mut MachineFunction,
     facts: &mut BitFacts,
     scratch: &mut Scratch,
@@ -84,7 +85,7 @@ pub(crate) fn select<T: Target>(
     scratch.reversed.clear();
     scratch.frame_addresses = 0;
     let order = analyses.dominators.reverse_postorder();
-    let (root, covered, frame) = (Value::NONE, Value::NONE, T::Frame::default());
+    let (root, covered) = (Value::NONE, Value::NONE);
     let (block, loc) = (Block::ENTRY, Loc::UNKNOWN);
     let mut selector = Selector::<T> {
         analyses,
@@ -252,7 +253,8 @@ impl<T: Target> Selector<'_, T> {
     #[inline]
     pub fn result(&mut self, value: Value) -> VReg {
         if !self.is_wanted(value) {
-            self.scratch.places[value.index()] = self.temporary(T::class_of(self.function.ty(value))).0;
+            self.scratch.places[value.index()] =
+                self.temporary(T::class_of_value(&self.frame, value, self.function.ty(value))).0;
         }
         VReg(self.scratch.places[value.index()])
     }
@@ -266,7 +268,7 @@ impl<T: Target> Selector<'_, T> {
 
     /// Lets `source` stand for `result`, which then has no definition of its own.
     pub fn alias(&mut self, result: VReg, source: VReg) {
-        debug_assert_eq!(self.machine.classes[result.index()], self.machine.classes[source.index()]);
+        debug_assert!(T::are_alike(self.machine.classes[result.index()], self.machine.classes[source.index()]));
         self.scratch.aliases[result.index()] = source;
     }
 

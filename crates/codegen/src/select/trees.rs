@@ -65,7 +65,7 @@ impl<T: Target> Selector<'_, T> {
             if result.is_none() {
                 result = self.temporary(kind.class);
             }
-            debug_assert_eq!(self.machine.classes[result.index()], kind.class, "the result of {}", row.name);
+            debug_assert!(T::are_alike(self.machine.classes[result.index()], kind.class), "the result of {}", row.name);
             self.scratch.clear_above[result.index()] = kind.clears_upper_half;
             self.machine.operands.push(Operand::new(if kind.is_early { Role::EarlyDef } else { Role::Def }, result));
         }
@@ -96,11 +96,11 @@ impl<T: Target> Selector<'_, T> {
     /// Selects a node or a constant if a rule can, and returns its register: `result`, or else a new one.
     pub(super) fn select_by_rule(&mut self, value: Value, result: VReg) -> Result<Option<VReg>> {
         let mut selection = self.scratch.selections.pop().unwrap_or_default();
-        let rules = self.analyses.rules;
+        let rules = T::selection_rules(self.analyses.rules, &self.frame, value);
         let is_matched = match self.scratch.additions {
-            None => rules.selection.select(self, value, &mut selection).is_some(),
+            None => rules.select(self, value, &mut selection).is_some(),
             Some(added) => {
-                self.match_with_additions(added, [&added.selection, &rules.selection], value, &mut selection)?
+                self.match_with_additions(added, [&added.selection, rules], value, &mut selection)?
             }
         };
         let vreg = match is_matched {
@@ -225,7 +225,8 @@ impl<T: Target> Facts for Selector<'_, T> {
     fn can_absorb(&self, value: Value) -> bool {
         let (inst, loops) = (&self.function[value], self.analyses.loops);
         let is_offset = || inst.op == Op::Add && self.function.op(self.function.operand(value, 1)) == Op::Int;
-        self.condition_depth < MAX_CONDITION_DEPTH
+        T::may_absorb(&self.frame, self.root, value)
+            && self.condition_depth < MAX_CONDITION_DEPTH
             && (inst.block() == self.block || loops.depth(inst.block()) >= loops.depth(self.block) || is_offset())
     }
 }

@@ -1,0 +1,158 @@
+//! Turns allocated machine code into real instructions: copies, spills and the last pseudo-instructions.
+
+use super::instruction::{Instruction, Span};
+use crate::registers::{EXEC, LITERAL, NULL, VECTOR_SCRATCH, is_vector, v};
+use crate::rows;
+use lemmac_codegen::machine::{Constraint, MBlock, MInst, MachineFunction, Opcode, Reg, Role, Traits};
+use lemmac_ir::{Error, Result};
+
+const LANES: usize = 32;
+const MAX_SCRATCH_OFFSET: i64 = 4095;
+
+/// A block's instructions without its branches, which depend on the layout.
+pub struct Block {
+    pub body: Vec<Instruction>,
+    /// A conditional branch's opcode, and its target.
+    pub branch: Option<(Opcode, MBlock)>,
+    /// Where it goes otherwise, or `NONE` if it returns.
+    pub next: MBlock,
+}
+
+pub struct Expander<'a> {
+    machine: &'a MachineFunction,
+    /// One more than the highest vector register so far.
+    pub vector_count: u16,
+    scratch_register: Option<Reg>,
+    /// By frame object: a scalar's register and lane, or a vector's offset in scratch memory.
+    slots: Vec<Option<(Reg, i64)>>,
+    lane_register: Reg,
+    lanes_used: usize,
+    pub scratch_size: i64,
+}
+
+impl<'a> Expander<'a> {
+    /// Spills go after the first `scratch_size` bytes of each lane's scratch memory.
+    pub fn new(machine: &'a MachineFunction, scratch_size: i64) -> Self {
+        let registers = machine.insts.iter().flat_map(|inst| machine.operands_of(inst)).map(|operand| operand.reg);
+        let highest = registers.filter(|&reg| is_vector(reg) && reg < VECTOR_SCRATCH).max();
+        let (vector_count, slots) =
+            (highest.map_or(0, |reg| reg.0 - v(0).0 + 1), vec![None; machine.frame_objects.len()]);
+        Self {
+            machine,
+            vector_count,
+            scratch_register: None,
+            slots,
+            lane_register: NULL,
+            lanes_used: LANES,
+            scratch_size,
+        }
+    }
+
+    fn new_register(&mut self) -> Result<Reg> {
+        let free = (self.vector_count..256).find(|&number| !self.machine.reserved.contains(&v(number)));
+        self.vector_count =
+            free.ok_or_else(|| Error::new("too many scalar values are live at once for AMDGPU's registers"))? + 1;
+        Ok(v(self.vector_count - 1))
+    }
+
+    fn instruction(&mut self, inst: &MInst) -> Result<Instruction> {
+        let mut instruction = Instruction::new(inst.opcode, &[], &[], inst.immediates);
+        for operand in self.machine.operands_of(inst) {
+            let mut reg = operand.reg;
+            if reg == VECTOR_SCRATCH {
+                reg = self.scratch_register.map_or_else(|| self.new_register(), Ok)?;
+                self.scratch_register = Some(reg);
+            }
+            match (operand.role, operand.constraint) {
+                (Role::Use, Constraint::Follows) => instruction.inputs.last_mut().expect("it follows one").units += 1,
+                (_, Constraint::Follows) => instruction.results.last_mut().expect("it follows one").units += 1,
+                (Role::Use, _) => instruction.inputs.push(reg.into()),
+                _ => instruction.results.push(reg.into()),
+            }
+        }
+        Ok(instruction)
+    }
+
+    fn slot(&mut self, object: i64, is_vector: bool) -> Result<(Reg, i64)> {
+        if let Some(slot) = self.slots[object as usize] {
+            return Ok(slot);
+        }
+        let slot = if is_vector {
+            self.scratch_size += 4;
+            (NULL, self.scratch_size - 4)
+        } else {
+            if self.lanes_used == LANES {
+                (self.lane_register, self.lanes_used) = (self.new_register()?, 0);
+            }
+            self.lanes_used += 1;
+            (self.lane_register, self.lanes_used as i64 - 1)
+        };
+        Ok(*self.slots[object as usize].insert(slot))
+    }
+
+    fn spill(
+        &mut self,
+        Instruction { results, inputs, immediates, .. }: Instruction,
+        out: &mut Vec<Instruction>,
+    ) -> Result<()> {
+        let (is_store, reg) = (results.is_empty(), results.first().unwrap_or_else(|| &inputs[0]).first);
+        let ((holder, place), absent) = (self.slot(immediates[0], is_vector(reg))?, Span::from(NULL));
+        if !is_vector(reg) {
+            let (opcode, to, from) =
+                if is_store { (rows::WRITE_LANE, holder, reg) } else { (rows::READ_LANE, reg, holder) };
+            out.push(Instruction::new(opcode, &[to.into()], &[from.into(), Reg(128 + place as u16).into()], [0; 3]));
+            return Ok(());
+        }
+        let (mut base, mut offset) = (absent, place);
+        if place > MAX_SCRATCH_OFFSET {
+            (base, offset) = (crate::registers::VCC.into(), 0);
+            out.push(Instruction::new(rows::S_MOV, &[base], &[LITERAL.into()], [0, 0, place]));
+        }
+        out.push(match is_store {
+            true => Instruction::new(rows::SCRATCH_STORE_B32, &[], &[absent, reg.into(), base], [offset, 0, 0]),
+            false => Instruction::new(rows::SCRATCH_LOAD_B32, &[reg.into()], &[absent, base], [offset, 0, 0]),
+        });
+        Ok(())
+    }
+
+    pub fn block(&mut self, block: MBlock) -> Result<Block> {
+        let (machine, mut body, mut branch) = (self.machine, Vec::new(), None);
+        let successors = &machine[block].successors;
+        for inst in machine.insts_of(block) {
+            let mut instruction = self.instruction(inst)?;
+            match inst.opcode {
+                Opcode::ENTRY | Opcode::JUMP => continue,
+                Opcode::COPY if instruction.results[0] == instruction.inputs[0] => continue,
+                Opcode::COPY => {
+                    instruction.opcode =
+                        if is_vector(instruction.results[0].first) { rows::V_MOV } else { rows::S_MOV };
+                    instruction.immediates = [0; 3];
+                }
+                Opcode::SPILL | Opcode::RELOAD => {
+                    self.spill(instruction, &mut body)?;
+                    continue;
+                }
+                rows::M_TEST => {
+                    instruction = Instruction::new(
+                        rows::S_AND,
+                        &[NULL.into()],
+                        &[instruction.inputs[0], EXEC.into()],
+                        inst.immediates,
+                    )
+                }
+                rows::S_SELECT | rows::S_SELECT64 | rows::M_SELECT if inst.immediates[0] == 0 => {
+                    instruction.inputs.swap(0, 1)
+                }
+                rows::RETURN => instruction.inputs = [Span { units: 2, ..instruction.inputs[0] }][..].into(),
+                opcode if inst.traits.any(Traits::TERMINATOR) && !inst.traits.any(Traits::RETURN) => {
+                    let on_scc = [rows::BRANCH_CLEAR, rows::BRANCH_SET][usize::from(inst.immediates[0] == 1)];
+                    branch = Some((if opcode == rows::BRANCH_SCC { on_scc } else { opcode }, successors[0]));
+                    continue;
+                }
+                _ => {}
+            }
+            body.push(instruction);
+        }
+        Ok(Block { body, branch, next: successors.last().copied().unwrap_or_default() })
+    }
+}

@@ -1,0 +1,166 @@
+//! One instruction with its final operands, as bits and as text.
+
+use crate::encoding::{Format, constant_text, format_of, modifier};
+use crate::registers::{EXEC, LITERAL, NULL, SCALAR_COUNT, VCC, is_vector, style, units_of};
+use crate::rows::ROWS;
+use lemmac_codegen::machine::{Opcode, Reg};
+use smallvec::SmallVec;
+
+/// Consecutive registers, or with one unit a special register or a constant.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Span {
+    pub first: Reg,
+    pub units: u16,
+}
+
+impl From<Reg> for Span {
+    fn from(first: Reg) -> Self {
+        Self { first, units: 1 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub opcode: Opcode,
+    pub results: SmallVec<[Span; 2]>,
+    pub inputs: SmallVec<[Span; 4]>,
+    /// The row's own immediate, then the modifiers or the cache bits, then the literal.
+    pub immediates: [i64; 3],
+}
+
+impl Span {
+    fn text(self, literal: i64) -> String {
+        let (letter, number) = if is_vector(self.first) { ('v', self.first.0 - 256) } else { ('s', self.first.0) };
+        match self.first {
+            NULL => "null".into(),
+            EXEC => "exec_lo".into(),
+            VCC => "vcc_lo".into(),
+            LITERAL => format!("{literal:#x}"),
+            Reg(other) if letter == 's' && other >= SCALAR_COUNT => constant_text(other).unwrap_or_default(),
+            _ if self.units == 1 => format!("{letter}{number}"),
+            _ => format!("{letter}[{number}:{}]", number + self.units - 1),
+        }
+    }
+}
+
+impl Instruction {
+    pub fn new(opcode: Opcode, results: &[Span], inputs: &[Span], immediates: [i64; 3]) -> Self {
+        Self { opcode, results: results.into(), inputs: inputs.into(), immediates }
+    }
+
+    pub fn format(&self) -> (Format, u32) {
+        format_of(&ROWS[self.opcode.row()]).expect("pseudo-instructions are expanded before they are encoded")
+    }
+
+    /// Whether a vector ALU instruction has an encoding of 32 bits. Those of 16-bit types reach too few registers.
+    fn is_short(&self) -> bool {
+        let row = &ROWS[self.opcode.row()];
+        let has_16_bits = row.text.contains("16") && !row.text.contains("ubyte");
+        let is_plain = self.immediates[1] == 0 && !has_16_bits;
+        match self.format().0 {
+            Format::Vop1 => is_plain,
+            Format::Vop2 => is_plain && is_vector(self.inputs[1].first),
+            _ => false,
+        }
+    }
+
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        let number =
+            |spans: &[Span], index: usize, absent: u32| spans.get(index).map_or(absent, |span| span.first.0.into());
+        let (result, [a, b, c]) =
+            (number(&self.results, 0, 0) & 0xff, [0, 1, 2].map(|index| number(&self.inputs, index, 0)));
+        let ((format, code), [own, bits, literal]) = (self.format(), self.immediates.map(|immediate| immediate as u32));
+        let (negated, absolute) = (bits / modifier::NEGATE as u32 & 7, bits / modifier::ABSOLUTE as u32 & 7);
+        let sources = a | b << 9 | c << 18 | negated << 29;
+        let long = |code: u32, middle: u32| [0xd400_0000 | code << 16 | middle << 8 | result, sources];
+        let words: &[u32] = match format {
+            Format::Sop1 => &[0xbe80_0000 | result << 16 | code << 8 | a],
+            Format::Sop2 => &[0x8000_0000 | code << 23 | result << 16 | b << 8 | a],
+            Format::Sopc => &[0xbf00_0000 | code << 16 | b << 8 | a],
+            Format::Sopp => &[0xbf80_0000 | code << 16 | own & 0xffff],
+            Format::Sopk => &[0xb000_0000 | code << 23 | (result | a) << 16 | own & 0xffff],
+            Format::Smem => {
+                &[0xf400_0000 | code << 18 | result << 6 | a >> 1, own & 0x1f_ffff | u32::from(NULL.0) << 25]
+            }
+            Format::Vop1 if self.is_short() => &[0x7e00_0000 | result << 17 | code << 9 | a],
+            Format::Vop2 if self.is_short() => &[code << 25 | result << 17 | (b & 0xff) << 9 | a],
+            Format::Vop1 => &long(0x180 + code, absolute),
+            Format::Vop2 => &long(0x100 + code, absolute),
+            Format::Vopc | Format::Vop3 => &long(code, absolute),
+            Format::Vop3Carry => &long(code, number(&self.results, 1, NULL.0.into())),
+            Format::Vop3Packed => &[0xcc00_4000 | code << 16 | result, sources | 3 << 27],
+            Format::Ds => {
+                &[0xd800_0000 | code << 18 | own & 0xffff, a & 0xff | (b & 0xff) << 8 | (c & 0xff) << 16 | result << 24]
+            }
+            Format::Flat | Format::Scratch | Format::Global => {
+                let (segment, has_vector) = (format as u32 - Format::Flat as u32, a >= 256);
+                let (data, scalar) = if self.inputs.len() == 3 { (b & 0xff, c) } else { (0, b) };
+                let cache = (bits & 3) << 14 | (bits & 4) << 11;
+                let vector = if has_vector { a & 0xff | u32::from(format == Format::Scratch) << 23 } else { 0 };
+                &[
+                    0xdc00_0000 | code << 18 | segment << 16 | cache | own & 0x1fff,
+                    vector | data << 8 | scalar << 16 | result << 24,
+                ]
+            }
+        };
+        let has_literal = self.inputs.iter().any(|input| input.first == LITERAL);
+        out.extend(words.iter().copied().chain(has_literal.then_some(literal)).flat_map(u32::to_le_bytes));
+    }
+
+    fn input_text(&self, position: usize, format: Format) -> String {
+        let (input, [_, bits, literal]) = (self.inputs[position], self.immediates);
+        if input.first == NULL && matches!(format, Format::Global | Format::Scratch) {
+            return "off".into();
+        }
+        let mut text = input.text(literal);
+        for (bit, function) in [(modifier::ABSOLUTE, "abs"), (modifier::NEGATE, "neg")] {
+            if format.is_valu() && bits & bit << position != 0 {
+                text = format!("{function}({text})");
+            }
+        }
+        text
+    }
+
+    /// Without a branch's target.
+    pub fn text(&self) -> String {
+        let (row, format, [own, bits, _]) = (&ROWS[self.opcode.row()], self.format().0, self.immediates);
+        let mut operands: Vec<String> = self.results.iter().map(|result| result.text(0)).collect();
+        if format == Format::Vop3Carry && operands.len() == 1 {
+            operands.push("null".into());
+        }
+        operands.extend(
+            (0..self.inputs.len() - usize::from(format == Format::Flat))
+                .map(|position| self.input_text(position, format)),
+        );
+        let has_number = row.immediates.first() == Some(&lemmac_codegen::machine::Immediate::Number);
+        let mut suffixes = String::new();
+        match format {
+            Format::Sopp | Format::Sopk | Format::Smem if has_number => operands.push(format!("{own:#x}")),
+            Format::Ds | Format::Flat | Format::Scratch | Format::Global => {
+                suffixes = if own == 0 { suffixes } else { format!(" offset:{own}") };
+                suffixes.extend(
+                    [" glc", " slc", " dlc"]
+                        .into_iter()
+                        .enumerate()
+                        .filter(|(bit, _)| bits >> bit & 1 == 1)
+                        .map(|entry| entry.1),
+                );
+            }
+            _ => {}
+        }
+        let is_scalar_result =
+            row.registers.first().is_some_and(|kind| kind.style == style::SCALAR && units_of(kind.class) == 1);
+        let size = match format {
+            Format::Vop1 if is_scalar_result => "",
+            Format::Vop1 | Format::Vop2 | Format::Vopc => {
+                if self.is_short() {
+                    "_e32"
+                } else {
+                    "_e64"
+                }
+            }
+            _ => "",
+        };
+        format!("{}{size} {}{suffixes}", row.text, operands.join(", "))
+    }
+}

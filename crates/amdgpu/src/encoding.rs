@@ -1,0 +1,98 @@
+//! What the instruction table's one field holds: a format and an opcode. The format says where the operands go.
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Format {
+    Sop1,
+    Sop2,
+    Sopc,
+    /// No registers, and a 16-bit immediate or a branch's distance.
+    Sopp,
+    Sopk,
+    Smem,
+    /// These three also have a form of 32 bits, for simple operands.
+    Vop1,
+    Vop2,
+    Vopc,
+    Vop3,
+    /// With a second result, a mask.
+    Vop3Carry,
+    Vop3Packed,
+    Ds,
+    Flat,
+    Scratch,
+    Global,
+}
+
+macro_rules! formats {
+    ($($function:ident $format:ident,)*) => {
+        const FORMATS: &[Format] = &[$(Format::$format,)*];
+
+        $(pub fn $function(opcode: i64) -> Option<i64> {
+            Some((Format::$format as i64) << 16 | opcode)
+        })*
+    };
+}
+
+formats! {
+    sop1 Sop1, sop2 Sop2, sopc Sopc, sopp Sopp, sopk Sopk, smem Smem, vop1 Vop1, vop2 Vop2, vopc Vopc, vop3 Vop3,
+    vop3_carry Vop3Carry, vop3p Vop3Packed, ds Ds, flat Flat, scratch Scratch, global Global,
+}
+
+impl Format {
+    pub fn is_valu(self) -> bool {
+        matches!(self, Self::Vop1 | Self::Vop2 | Self::Vopc | Self::Vop3 | Self::Vop3Carry | Self::Vop3Packed)
+    }
+}
+
+/// The format and the opcode of a row that is no pseudo-instruction.
+pub fn format_of(row: &lemmac_codegen::machine::Row) -> Option<(Format, u32)> {
+    let word = row.encode?(&[0; 4], &[0; 3])?;
+    Some((FORMATS[word as usize >> 16], word & 0xffff))
+}
+
+pub fn opcode(bits: u32) -> u32 {
+    bits
+}
+
+pub fn field(value: i64, _width: u32, shift: u32) -> Option<u32> {
+    Some((value as u32) << shift)
+}
+
+pub fn sum(left: i64, right: i64) -> Option<i64> {
+    left.checked_add(right)
+}
+
+/// The operand numbers 240 to 248, as doubles.
+const INLINE_FLOATS: [f64; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.15915494309189532];
+const INLINE_HALVES: [u64; 9] = [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
+
+/// The operand number that stands for a constant of `width` bits, if one does.
+pub fn inline_constant(bits: u64, width: u32, is_float: bool) -> Option<u16> {
+    match lemmac_ir::sign_extend(bits, width) {
+        small @ 0..=64 => return Some(128 + small as u16),
+        small @ -16..0 => return Some((192 - small) as u16),
+        _ => {}
+    }
+    let position = match width {
+        16 => INLINE_HALVES.iter().position(|&half| is_float && half == bits & 0xffff),
+        32 => INLINE_FLOATS.iter().position(|&float| u64::from((float as f32).to_bits()) == bits),
+        _ => INLINE_FLOATS.iter().position(|float| float.to_bits() == bits),
+    };
+    position.map(|position| 240 + position as u16)
+}
+
+/// The text of an operand number that is a constant.
+pub fn constant_text(number: u16) -> Option<String> {
+    Some(match number {
+        128..=192 => (number - 128).to_string(),
+        193..=208 => format!("-{}", number - 192),
+        240..=248 => format!("{:?}", INLINE_FLOATS[usize::from(number - 240)]),
+        _ => return None,
+    })
+}
+
+/// Immediate 1 of a vector ALU instruction: one bit for each source, from these positions on.
+pub mod modifier {
+    pub const NEGATE: i64 = 1;
+    pub const ABSOLUTE: i64 = 1 << 3;
+}

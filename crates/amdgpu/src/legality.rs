@@ -1,0 +1,41 @@
+//! The vectors that fit one or two registers. Wider ones are split, and their accesses merged again later.
+
+use crate::AmdGpu;
+use lemmac_codegen::Legality;
+use lemmac_ir::{Builder, Op, Type, Types, Value};
+
+impl Legality for AmdGpu {
+    fn vector_widths(&self) -> [u32; 2] {
+        [32, 64]
+    }
+
+    fn is_lane_type(&self, element: Type) -> bool {
+        matches!(element, Type::I8 | Type::I16 | Type::HALF)
+    }
+
+    fn is_selectable(&self, _op: Op, _result: Type, _operand: Type) -> bool {
+        false
+    }
+
+    fn shuffle(&self, builder: &mut Builder, result: Type, sources: [Value; 2], picks: &[Option<u32>]) -> Value {
+        let (lanes, mut vector) = (builder.ty(sources[0]).lanes(), builder.poison(result));
+        for (lane, pick) in (0..).zip(picks).filter_map(|(lane, pick)| Some((lane, (*pick)?))) {
+            let (from, to) = (builder.int(Type::I64, (pick % lanes).into()), builder.int(Type::I64, lane));
+            let element = builder.node(Op::ExtractElement, result.scalar(), &[sources[(pick / lanes) as usize], from]);
+            vector = builder.node(Op::InsertElement, result, &[vector, element, to]);
+        }
+        vector
+    }
+
+    fn lower_intrinsic(&self, _: &mut Builder, _: &Types, _: &str, _: Type, _: &[Value]) -> Option<Value> {
+        None
+    }
+
+    fn va_list_size(&self) -> u64 {
+        8
+    }
+
+    fn wide_compare_exchange(&self) -> &'static str {
+        "__atomic_compare_exchange_16"
+    }
+}

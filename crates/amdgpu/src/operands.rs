@@ -1,0 +1,436 @@
+//! Splits selection's values into single registers, and gives each instruction operands that it can encode.
+//!
+//! Selection does not care where a value is: it names halves and builds pairs with pseudo-instructions, and treats
+//! constants and negations as values. This pass follows each value down to 32-bit pieces, so that those cost nothing,
+//! and copies a piece to another bank only where an operand's kind or the constant bus demands it.
+
+use crate::encoding::{Format, format_of, inline_constant, modifier};
+use crate::registers::{Bank, LITERAL, NULL, SCALAR, VECTOR, bank_of, style, units_of};
+use crate::rows::{self, ROWS};
+use lemmac_codegen::machine::{
+    Constraint, MBlock, MInst, MachineFunction, Opcode, Operand, Phi, Reg, RegClass, Role, Traits, VReg,
+};
+use lemmac_ir::{Error, Loc, Result};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+enum Source {
+    Register(VReg),
+    /// A special register, such as `exec`.
+    Reserved(Reg),
+    Constant(u32),
+}
+
+/// 32 bits of a value: the source with the bits in `cleared` cleared, and then those in `flipped` flipped.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+struct Piece {
+    source: Source,
+    cleared: u32,
+    flipped: u32,
+}
+
+impl From<Source> for Piece {
+    fn from(source: Source) -> Self {
+        Self { source, cleared: 0, flipped: 0 }
+    }
+}
+
+type Pieces = SmallVec<[Piece; 2]>;
+
+/// What one instruction's operands have used up.
+#[derive(Default)]
+struct Budget {
+    /// How many more scalar registers or literals it may read.
+    bus: usize,
+    scalars: SmallVec<[VReg; 3]>,
+    literal: Option<u32>,
+}
+
+struct Splitter<'a> {
+    machine: &'a mut MachineFunction,
+    old: &'a MachineFunction,
+    /// By old virtual register.
+    values: Vec<Pieces>,
+    /// The copies made in this block.
+    copies: FxHashMap<(Piece, bool), VReg>,
+    loc: Loc,
+}
+
+pub fn split(machine: &mut MachineFunction) -> Result<()> {
+    let old = std::mem::take(machine);
+    (machine.blocks, machine.reserved) = (old.blocks.clone(), old.reserved.clone());
+    let mut splitter = Splitter {
+        machine,
+        old: &old,
+        values: vec![Pieces::new(); old.classes.len()],
+        copies: FxHashMap::default(),
+        loc: Loc::UNKNOWN,
+    };
+    old.block_ids().for_each(|block| splitter.split_phis(block));
+    old.block_ids().try_for_each(|block| splitter.block(block))?;
+    remove_unused(machine);
+    Ok(())
+}
+
+fn class_in(bank: Bank) -> RegClass {
+    if bank == Bank::Vector { VECTOR } else { SCALAR }
+}
+
+impl Splitter<'_> {
+    fn define(&mut self, value: VReg, bank: Bank) -> SmallVec<[VReg; 2]> {
+        let parts: SmallVec<[VReg; 2]> =
+            (0..units_of(self.old.classes[value.index()])).map(|_| self.machine.new_vreg(class_in(bank))).collect();
+        self.values[value.index()] = parts.iter().map(|&part| Source::Register(part).into()).collect();
+        parts
+    }
+
+    fn split_phis(&mut self, block: MBlock) {
+        let (old, start) = (self.old, self.machine.phis.len() as u32);
+        for phi in old.phis_of(block) {
+            for result in self.define(phi.result, bank_of(old.classes[phi.result.index()])) {
+                let first_input = self.machine.phi_inputs.len();
+                self.machine.phis.push(Phi { result, first_input: first_input as u32 });
+                self.machine.phi_inputs.resize(first_input + old[block].predecessors.len(), VReg::NONE);
+            }
+        }
+        self.machine[block].phis = start..self.machine.phis.len() as u32;
+    }
+
+    fn block(&mut self, block: MBlock) -> Result<()> {
+        let (old, start) = (self.old, self.machine.insts.len() as u32);
+        self.copies.clear();
+        for inst in old.insts_of(block) {
+            self.loc = inst.loc;
+            if inst.traits.any(Traits::TERMINATOR) {
+                old[block].successors.iter().for_each(|&successor| self.fill_phis(block, successor));
+            }
+            self.instruction(inst)?;
+        }
+        self.machine[block].insts = start..self.machine.insts.len() as u32;
+        Ok(())
+    }
+
+    fn fill_phis(&mut self, from: MBlock, to: MBlock) {
+        let old = self.old;
+        let column = old[to].predecessors.iter().position(|&block| block == from).expect("edges have two ends");
+        let mut next = self.machine[to].phis.start as usize;
+        for phi in old.phis_of(to) {
+            let (class, input) = (old.classes[phi.result.index()], old.phi_inputs[phi.first_input as usize + column]);
+            for (index, piece) in self.values.get(input.index()).cloned().unwrap_or_default().into_iter().enumerate() {
+                let place = self.machine.phis[next + index].first_input as usize + column;
+                self.machine.phi_inputs[place] = self.register_for(piece, bank_of(class));
+            }
+            next += units_of(class) as usize;
+        }
+    }
+
+    fn pieces(&self, operand: &Operand) -> Pieces {
+        self.values
+            .get(operand.vreg.index())
+            .cloned()
+            .unwrap_or_else(|| Pieces::from_elem(Source::Reserved(operand.reg).into(), 1))
+    }
+
+    fn instruction(&mut self, inst: &MInst) -> Result<()> {
+        let (operands, number) = (self.old.operands_of(inst), inst.immediates[0]);
+        let input = |index: usize| self.pieces(&operands[index]);
+        let units = || units_of(self.old.classes[operands[0].vreg.index()]) as usize;
+        let pieces: Pieces = match inst.opcode {
+            rows::CONSTANT | rows::CONSTANT2 => {
+                (0..units()).map(|index| Source::Constant((number >> (32 * index)) as u32).into()).collect()
+            }
+            rows::ALL_LANES | rows::NO_LANES => {
+                Pieces::from_elem(Source::Constant(if inst.opcode == rows::ALL_LANES { u32::MAX } else { 0 }).into(), 1)
+            }
+            rows::LOW => input(1)[..1].into(),
+            rows::HIGH => input(1)[1..].into(),
+            rows::SLICE => input(1)[number as usize..][..units()].into(),
+            rows::PAIR | rows::GROUP => (1..operands.len()).flat_map(input).collect(),
+            rows::FLIP | rows::CLEAR => {
+                let (Piece { source, cleared, flipped }, bit) = (input(1)[0], 1 << number);
+                let piece = if inst.opcode == rows::FLIP {
+                    Piece { source, cleared, flipped: flipped ^ bit }
+                } else {
+                    Piece { source, cleared: cleared | bit, flipped: flipped & !bit }
+                };
+                Pieces::from_elem(
+                    if let Source::Constant(bits) = source {
+                        Source::Constant(bits & !piece.cleared ^ piece.flipped).into()
+                    } else {
+                        piece
+                    },
+                    1,
+                )
+            }
+            rows::KEEP | rows::KEEP2 => input(1)
+                .into_iter()
+                .map(|piece| Source::Register(self.register_for(piece, Bank::Vector)).into())
+                .collect(),
+            rows::V_ADD64 | rows::V_SUB64 | rows::S_ADD64 | rows::S_SUB64 => {
+                self.carry_chain(inst.opcode, input(1), input(2))
+            }
+            rows::FRAME => {
+                return Err(Error::new("an operation that needs a temporary in memory is not supported on AMDGPU"));
+            }
+            _ => {
+                self.real_instruction(inst);
+                return Ok(());
+            }
+        };
+        self.values[operands[0].vreg.index()] = pieces;
+        Ok(())
+    }
+
+    fn carry_chain(&mut self, opcode: Opcode, left: Pieces, right: Pieces) -> Pieces {
+        let (bank, [first, second]) = match opcode {
+            rows::V_ADD64 => (Bank::Vector, [rows::V_ADD_CARRY_OUT, rows::V_ADD_CARRY_IN]),
+            rows::V_SUB64 => (Bank::Vector, [rows::V_SUB_CARRY_OUT, rows::V_SUB_CARRY_IN]),
+            rows::S_ADD64 => (Bank::Scalar, [rows::S_ADD_CARRY_OUT, rows::S_ADD_CARRY_IN]),
+            _ => (Bank::Scalar, [rows::S_SUB_CARRY_OUT, rows::S_SUB_CARRY_IN]),
+        };
+        // Nothing that writes SCC may come between the halves.
+        let (left_high, right_high) = (self.unmodified(left[1]), self.unmodified(right[1]));
+        let [low, high] = [(); 2].map(|()| self.machine.new_vreg(class_in(bank)));
+        let mut results = [vec![Operand::new(Role::Def, low)], vec![Operand::new(Role::Def, high)]];
+        let mut inputs = [vec![left[0], right[0]], vec![left_high, right_high]];
+        if bank == Bank::Vector {
+            let carry = self.machine.new_vreg(SCALAR);
+            results[0].push(Operand::new(Role::Def, carry));
+            inputs[1].push(Source::Register(carry).into());
+        }
+        for ((opcode, results), inputs) in [first, second].into_iter().zip(results).zip(inputs) {
+            let inputs: Vec<_> =
+                inputs.into_iter().map(|piece| (Pieces::from_elem(piece, 1), Constraint::Any, Reg::NONE)).collect();
+            self.emit(opcode, ROWS[opcode.row()].traits, &results, &inputs, [0; 3]);
+        }
+        [low, high].into_iter().map(|part| Source::Register(part).into()).collect()
+    }
+
+    fn real_instruction(&mut self, inst: &MInst) {
+        let (mut results, mut inputs) = (Vec::new(), Vec::new());
+        for (position, operand) in self.old.operands_of(inst).iter().enumerate() {
+            if operand.role == Role::Use {
+                inputs.push((self.pieces(operand), operand.constraint, operand.reg));
+            } else if operand.vreg.is_none() {
+                results.push(*operand);
+            } else {
+                let class = match operand.constraint {
+                    Constraint::Fixed => {
+                        if crate::registers::is_vector(operand.reg) {
+                            VECTOR
+                        } else {
+                            SCALAR
+                        }
+                    }
+                    _ if position == 0 => ROWS[inst.opcode.row()].registers[0].class,
+                    _ => SCALAR,
+                };
+                let parts = self.define(operand.vreg, bank_of(class));
+                results.extend(
+                    (0..)
+                        .zip(parts)
+                        .map(|(index, part)| member(operand.role, part, index, operand.constraint, operand.reg)),
+                );
+            }
+        }
+        self.emit(inst.opcode, Traits(inst.traits.0 & !Traits::REMATERIALIZABLE.0), &results, &inputs, inst.immediates);
+    }
+
+    fn emit(
+        &mut self,
+        opcode: Opcode,
+        mut traits: Traits,
+        results: &[Operand],
+        inputs: &[(Pieces, Constraint, Reg)],
+        mut immediates: [i64; 3],
+    ) {
+        let row = (opcode.0 >= Opcode::FIRST_ROW).then(|| &ROWS[opcode.row()]);
+        let kinds = row.map_or(&[][..], |row| &row.registers[row.has_result.into()..]);
+        let is_valu = row.and_then(format_of).is_some_and(|(format, _)| Format::is_valu(format));
+        let is_long_shift = matches!(opcode, rows::V_SHL64 | rows::V_LSHR64 | rows::V_ASHR64);
+        let mut budget = Budget {
+            bus: if !is_valu {
+                usize::MAX
+            } else if is_long_shift {
+                1
+            } else {
+                2
+            },
+            ..Budget::default()
+        };
+        let style_at = |position: usize| kinds.get(position).map_or(style::VECTOR, |kind| kind.style);
+        let mut placed = vec![SmallVec::<[Operand; 2]>::new(); inputs.len()];
+        // Operands that can only be scalar get the bus first.
+        for wants_scalar in [true, false] {
+            for (position, (pieces, constraint, reg)) in inputs.iter().enumerate() {
+                let style = match constraint {
+                    Constraint::Fixed if !crate::registers::is_vector(*reg) => style::SCALAR_REGISTER,
+                    Constraint::Fixed | Constraint::Tied => style::VECTOR,
+                    _ => style_at(position),
+                };
+                if matches!(style, style::MASK | style::SCALAR | style::SCALAR_REGISTER) == wants_scalar {
+                    let mut pieces = pieces.clone();
+                    immediates[1] |= take_modifiers(&mut pieces, style) << position;
+                    placed[position] = self.place(&pieces, style, &mut budget, *constraint, *reg);
+                }
+            }
+        }
+        immediates[2] = budget.literal.map_or(immediates[2], i64::from);
+        let operands: SmallVec<[Operand; 8]> = results.iter().copied().chain(placed.into_iter().flatten()).collect();
+        if matches!(opcode, rows::S_MOV | rows::V_MOV)
+            && operands[1].vreg.is_none()
+            && operands[1].reg > crate::registers::EXEC
+        {
+            traits = traits | Traits::REMATERIALIZABLE;
+        }
+        let inst = self.machine.new_inst(opcode, traits, &operands, immediates, self.loc);
+        self.machine.insts.push(inst);
+    }
+
+    /// The operands for one input: a constant, or a register for each piece.
+    fn place(
+        &mut self,
+        pieces: &[Piece],
+        style: u8,
+        budget: &mut Budget,
+        constraint: Constraint,
+        reg: Reg,
+    ) -> SmallVec<[Operand; 2]> {
+        let reserved = |reg| SmallVec::from_elem(Operand::reserved(Role::Use, reg), 1);
+        let takes_constants = !matches!(style, style::VECTOR | style::SCALAR_REGISTER | style::MASK);
+        let constant = pieces.iter().rev().try_fold(0u64, |high, piece| {
+            if let Source::Constant(low) = piece.source { Some(high << 32 | u64::from(low)) } else { None }
+        });
+        if let Some(bits) = constant.filter(|_| takes_constants) {
+            let width = if matches!(style, style::HALF | style::SHORT) { 16 } else { 32 * pieces.len() as u32 };
+            if let Some(number) = inline_constant(bits, width, style != style::SHORT) {
+                return reserved(Reg(number));
+            }
+            let literal = (bits & lemmac_ir::low_mask(width)) as u32;
+            if pieces.len() == 1 && (budget.literal == Some(literal) || budget.literal.is_none() && budget.bus > 0) {
+                budget.bus -= usize::from(budget.literal.replace(literal).is_none());
+                return reserved(LITERAL);
+            }
+        }
+        if let [Piece { source: Source::Reserved(reg), .. }] = pieces {
+            budget.bus = budget.bus.saturating_sub((*reg != NULL).into());
+            return reserved(*reg);
+        }
+        let is_known = matches!(pieces, [Piece { source: Source::Register(vreg), cleared: 0, flipped: 0 }] if budget.scalars.contains(vreg));
+        let bank = match style {
+            style::VECTOR => Bank::Vector,
+            style::SCALAR | style::SCALAR_REGISTER | style::MASK => Bank::Scalar,
+            _ if (is_known || budget.bus > 0) && pieces.iter().all(|piece| !self.is_in_vector(piece)) => Bank::Scalar,
+            _ => Bank::Vector,
+        };
+        let registers: SmallVec<[VReg; 2]> = pieces.iter().map(|&piece| self.register_for(piece, bank)).collect();
+        if bank == Bank::Scalar && !is_known {
+            budget.bus = budget.bus.saturating_sub(1);
+            budget.scalars.extend(registers.iter().copied().filter(|_| registers.len() == 1));
+        }
+        (0..).zip(registers).map(|(index, vreg)| member(Role::Use, vreg, index, constraint, reg)).collect()
+    }
+
+    fn is_in_vector(&self, piece: &Piece) -> bool {
+        matches!(piece.source, Source::Register(vreg) if self.machine.classes[vreg.index()] == VECTOR)
+    }
+
+    /// Applies a piece's negation, in the bank where it is.
+    fn unmodified(&mut self, piece: Piece) -> Piece {
+        if piece.cleared | piece.flipped == 0 {
+            return piece;
+        }
+        Source::Register(self.register_for(piece, if self.is_in_vector(&piece) { Bank::Vector } else { Bank::Scalar }))
+            .into()
+    }
+
+    /// A register of this bank that holds the piece. A vector piece must be uniform to become a scalar.
+    fn register_for(&mut self, piece: Piece, bank: Bank) -> VReg {
+        let (is_vector, plain) = (bank == Bank::Vector, Piece::from(piece.source));
+        if let Source::Register(vreg) = piece.source
+            && piece == plain
+            && self.is_in_vector(&piece) == is_vector
+        {
+            return vreg;
+        }
+        if let Some(&copy) = self.copies.get(&(piece, is_vector)) {
+            return copy;
+        }
+        let constant = |bits: u32| Piece::from(Source::Constant(bits));
+        let (opcode, inputs) = match piece {
+            _ if !is_vector && self.is_in_vector(&piece) => (rows::READ_FIRST_LANE, vec![piece]),
+            _ if piece == plain => (if is_vector { rows::V_MOV } else { rows::S_MOV }, vec![piece]),
+            // Scalar logic would overwrite SCC, which the instruction at hand may be about to read.
+            _ if !is_vector => (rows::READ_FIRST_LANE, vec![piece]),
+            Piece { cleared, flipped: 0, .. } => (rows::V_AND, vec![constant(!cleared), plain]),
+            Piece { cleared, flipped, .. } if cleared == flipped => (rows::V_OR, vec![constant(flipped), plain]),
+            Piece { flipped, .. } => (rows::V_XOR, vec![constant(flipped), Piece { flipped: 0, ..piece }]),
+        };
+        let copy = self.machine.new_vreg(class_in(bank));
+        let inputs: Vec<_> =
+            inputs.into_iter().map(|input| (Pieces::from_elem(input, 1), Constraint::Any, Reg::NONE)).collect();
+        self.emit(opcode, ROWS[opcode.row()].traits, &[Operand::new(Role::Def, copy)], &inputs, [0; 3]);
+        self.copies.insert((piece, is_vector), copy);
+        copy
+    }
+}
+
+/// Operand `index` of a value that takes consecutive registers.
+fn member(role: Role, vreg: VReg, index: u16, constraint: Constraint, first: Reg) -> Operand {
+    match constraint {
+        Constraint::Fixed => Operand::fixed(role, vreg, Reg(first.0 + index)),
+        _ => Operand {
+            constraint: if index == 0 { constraint } else { Constraint::Follows },
+            ..Operand::new(role, vreg)
+        },
+    }
+}
+
+/// Moves a change of a float's sign from its last piece to the instruction.
+fn take_modifiers(pieces: &mut [Piece], style: u8) -> i64 {
+    let (sign, Some(last)) = (if style == style::HALF { 1 << 15 } else { 1 << 31 }, pieces.last_mut()) else {
+        return 0;
+    };
+    if !matches!(style, style::FLOAT | style::HALF) || (last.cleared | last.flipped) & !sign != 0 {
+        return 0;
+    }
+    let bits = i64::from(last.flipped != 0) * modifier::NEGATE + i64::from(last.cleared != 0) * modifier::ABSOLUTE;
+    *last = last.source.into();
+    bits
+}
+
+/// Removes what computed only halves that nothing reads.
+fn remove_unused(machine: &mut MachineFunction) {
+    const KEPT: Traits = Traits::TERMINATOR.with(Traits::STORES).with(Traits::ORDERED);
+    let mut uses = vec![0u32; machine.classes.len()];
+    let read = machine.operands.iter().filter(|operand| operand.role == Role::Use).map(|operand| operand.vreg);
+    read.chain(machine.phi_inputs.iter().copied())
+        .filter(|vreg| vreg.is_some())
+        .for_each(|vreg| uses[vreg.index()] += 1);
+    let (mut is_kept, mut are_flags_read) = (vec![true; machine.insts.len()], false);
+    for (inst, is_kept) in machine.insts.iter().zip(&mut is_kept).rev() {
+        let operands = machine.operands_of(inst);
+        let is_read = |operand: &Operand| operand.role != Role::Use && uses.get(operand.vreg.index()) != Some(&0);
+        *is_kept = inst.traits.any(KEPT)
+            || operands.iter().any(is_read)
+            || are_flags_read && inst.traits.any(Traits::WRITES_FLAGS);
+        if *is_kept {
+            are_flags_read =
+                inst.traits.any(Traits::READS_FLAGS) || are_flags_read && !inst.traits.any(Traits::WRITES_FLAGS);
+        } else {
+            operands
+                .iter()
+                .filter(|operand| operand.role == Role::Use && operand.vreg.is_some())
+                .for_each(|operand| uses[operand.vreg.index()] -= 1);
+        }
+    }
+    let old = std::mem::take(&mut machine.insts);
+    for block in &mut machine.blocks {
+        let start = machine.insts.len() as u32;
+        machine
+            .insts
+            .extend(block.insts.clone().filter(|&index| is_kept[index as usize]).map(|index| old[index as usize]));
+        block.insts = start..machine.insts.len() as u32;
+    }
+}

@@ -1,0 +1,76 @@
+//! The way of one function from selection to encoded machine code.
+//!
+//! Vector registers live along the graph that each lane sees, so they are assigned first, on that graph. Then it is
+//! turned into the graph that the wave runs, with its masks, and scalar registers are assigned along that one.
+
+use crate::frame::Frame;
+use crate::registers::{Bank, INFO};
+use crate::{AmdGpu, flow, operands, rows, select};
+use lemmac_codegen::machine::MachineFunction;
+use lemmac_codegen::output::CompiledFunction;
+use lemmac_codegen::regalloc::Allocator;
+use lemmac_codegen::{Allocated, Options, Target};
+use lemmac_ir::{Function, Level, Module, Observer, Result};
+
+#[derive(Clone, Copy)]
+enum Pass {
+    Operands,
+    Allocate(Bank),
+    Masks,
+}
+
+const PIPELINE: [(Pass, &str, Level); 4] = [
+    (Pass::Operands, "split-operands", Level::O0),
+    (Pass::Allocate(Bank::Vector), "regalloc-vector", Level::O0),
+    (Pass::Masks, "exec-masks", Level::O0),
+    (Pass::Allocate(Bank::Scalar), "regalloc-scalar", Level::O0),
+];
+
+/// The names that `-print-after` takes, beside those of the shared passes.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    PIPELINE.iter().map(|row| row.1)
+}
+
+/// The buffers of one thread.
+#[derive(Default)]
+pub struct Worker {
+    shared: lemmac_codegen::Worker,
+    allocator: Allocator,
+}
+
+impl Worker {
+    pub fn compile(
+        &mut self,
+        module: &Module,
+        function: Function,
+        options: &Options,
+        observer: &dyn Observer,
+    ) -> Result<CompiledFunction> {
+        let (function, frame, machine) = self.shared.select(&AmdGpu, module, function, options, observer)?;
+        machine.reserved = select::reserved_registers(&frame).collect();
+        for &(pass, name, _) in PIPELINE.iter().filter(|row| row.2 <= options.level) {
+            observer.time(name, || run(pass, machine, &frame, &mut self.allocator))?;
+            if observer.is_active() {
+                observer.after_machine_pass(name, &function, &|| machine.listing(&rows::ROWS));
+            }
+        }
+        let order: Vec<_> = machine.block_ids().collect();
+        let allocated = Allocated {
+            module,
+            function: &function,
+            machine,
+            frame: &frame,
+            order: &order,
+            wants_listing: options.listing,
+        };
+        observer.time("encode", || AmdGpu::emit(&allocated))
+    }
+}
+
+fn run(pass: Pass, machine: &mut MachineFunction, frame: &Frame, allocator: &mut Allocator) -> Result<()> {
+    match pass {
+        Pass::Operands => operands::split(machine),
+        Pass::Allocate(bank) => allocator.run_bank(machine, &INFO, bank as u8),
+        Pass::Masks => flow::linearize(machine, &frame.shape),
+    }
+}

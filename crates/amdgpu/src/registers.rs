@@ -1,0 +1,132 @@
+//! The registers, numbered as the hardware numbers its source operands: s0 is 0 and v0 is 256. The numbers between
+//! stand for special registers and for constants.
+
+use lemmac_codegen::machine::{self, ClassInfo, Reg, RegClass, RegisterInfo};
+use lemmac_ir::Type;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Bank {
+    Scalar,
+    Vector,
+}
+
+/// After operands are split, every virtual register has 32 bits and one of these two classes.
+pub const SCALAR: RegClass = RegClass(0);
+pub const VECTOR: RegClass = RegClass(1);
+
+/// The class of a value of several registers, which exists only during selection. No units means any number.
+pub const fn shape(bank: Bank, units: u32) -> RegClass {
+    RegClass(((units + 63) % 64 * 2) as u8 | bank as u8)
+}
+
+pub const fn units_of(class: RegClass) -> u32 {
+    (class.0 as u32 / 2 + 1) % 64
+}
+
+pub const fn bank_of(class: RegClass) -> Bank {
+    if class.0 & 1 == 0 { Bank::Scalar } else { Bank::Vector }
+}
+
+pub fn units_in(ty: Type) -> u32 {
+    ty.total_width().div_ceil(32)
+}
+
+pub const fn s(number: u16) -> Reg {
+    Reg(number)
+}
+
+pub const fn v(number: u16) -> Reg {
+    Reg(256 + number)
+}
+
+pub const SCALAR_COUNT: u16 = 106;
+/// Never allocated: it breaks cycles of scalar copies.
+pub const VCC: Reg = Reg(106);
+pub const NULL: Reg = Reg(124);
+pub const EXEC: Reg = Reg(126);
+/// The constant is the instruction's immediate 2.
+pub const LITERAL: Reg = Reg(255);
+/// Breaks cycles of vector copies. It is renamed to the lowest register that is otherwise unused.
+pub const VECTOR_SCRATCH: Reg = v(255);
+/// Where a function returns to, with s31.
+pub const RETURN_ADDRESS: Reg = s(30);
+
+pub fn is_vector(reg: Reg) -> bool {
+    reg >= v(0)
+}
+
+const fn run<const N: usize>(first: Reg) -> [Reg; N] {
+    let (mut registers, mut index) = ([first; N], 0);
+    while index < N {
+        registers[index].0 += index as u16;
+        index += 1;
+    }
+    registers
+}
+
+/// The top vector registers are left for the scratch register and for the lanes that scalars spill to.
+pub static INFO: RegisterInfo = RegisterInfo {
+    register_count: 512,
+    banks: &[
+        machine::Bank { allocatable: &run::<{ SCALAR_COUNT as usize }>(s(0)), scratch: VCC },
+        machine::Bank { allocatable: &run::<250>(v(0)), scratch: VECTOR_SCRATCH },
+    ],
+    classes: &[
+        ClassInfo { bank: 0, units: 1, unit_align: 1, spill_size: 4 },
+        ClassInfo { bank: 1, units: 1, unit_align: 1, spill_size: 4 },
+    ],
+    clobbers: &[&[]],
+    callee_saved: &[],
+};
+
+/// What an operand accepts: the style of its kind.
+pub mod style {
+    /// Only vector registers.
+    pub const VECTOR: u8 = b'v';
+    /// Only scalar registers.
+    pub const SCALAR_REGISTER: u8 = b'r';
+    /// A scalar register or a constant.
+    pub const SCALAR: u8 = b's';
+    /// A mask of lanes, in a scalar register.
+    pub const MASK: u8 = b'm';
+    /// Any register or constant, read as an integer.
+    pub const SOURCE: u8 = b'a';
+    /// The same with 16 bits.
+    pub const SHORT: u8 = b'i';
+    /// The same read as a float of 32 or 64 bits, which can be negated or made absolute on the way.
+    pub const FLOAT: u8 = b'f';
+    pub const HALF: u8 = b'h';
+    /// An operand of a pseudo-instruction that only names registers.
+    pub const ANY: u8 = b'*';
+}
+
+/// The kinds of register operand in the instruction table. A `2` means two registers, and `n` any number.
+pub mod kind {
+    use super::Bank::{Scalar, Vector};
+    use super::{shape, style};
+    use lemmac_codegen::machine::RegisterOperand;
+
+    macro_rules! kinds {
+        ($($name:ident $bank:ident $units:literal $style:ident,)*) => {
+            $(pub const $name: RegisterOperand = RegisterOperand::new(shape($bank, $units), style::$style);)*
+        };
+    }
+
+    kinds! {
+        V Vector 1 VECTOR,
+        V2 Vector 2 VECTOR,
+        VN Vector 0 VECTOR,
+        S Scalar 1 SCALAR,
+        S2 Scalar 2 SCALAR,
+        SN Scalar 0 SCALAR_REGISTER,
+        MASK Scalar 1 MASK,
+        LANES Scalar 1 SCALAR,
+        SRC Vector 1 SOURCE,
+        SRC2 Vector 2 SOURCE,
+        F32 Vector 1 FLOAT,
+        F64 Vector 2 FLOAT,
+        ANY Scalar 1 ANY,
+        ANY2 Scalar 2 ANY,
+        ANYN Scalar 0 ANY,
+    }
+}

@@ -1,0 +1,7 @@
+//! The instruction table, generated from `instructions/`: `ROWS`, and an opcode for each row.
+
+use crate::encoding::*;
+use crate::registers::kind;
+use lemmac_codegen::machine::{Immediate, Opcode, Row, Traits};
+
+include!(concat!(env!("OUT_DIR"), "/rows.rs"));

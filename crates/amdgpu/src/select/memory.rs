@@ -1,0 +1,146 @@
+//! Loads and stores, and the forms of their addresses.
+
+use super::{ABSENT, EffectKind, Selector, operand, using};
+use crate::frame::{Space, domain_of};
+use crate::rows::{self, ROWS};
+use lemmac_codegen::machine::{Opcode, Operand, Traits, VReg};
+use lemmac_ir::{Function, Op, Ordering, Result, Type, Value};
+use std::ops::RangeInclusive;
+
+/// The bytes that a load or a store moves.
+fn size_of(function: &Function, access: Value) -> u32 {
+    let ty = match function.op(access) {
+        Op::Load => function.ty(access),
+        Op::Store => function.ty(function.operand(access, 0)),
+        _ => function[access].extra_type(),
+    };
+    ty.total_width() / 8
+}
+
+pub(super) fn load_kind(function: &Function, load: Value) -> EffectKind {
+    let inst = function[load];
+    match domain_of(inst.access()).0 {
+        Space::Constant
+            if inst.op == Op::Load && size_of(function, load) >= 4 && inst.align() >= 4 && inst.access().is_plain() =>
+        {
+            EffectKind::Scalar
+        }
+        Space::Constant | Space::Global | Space::Local if inst.access().is_plain() => EffectKind::Vector,
+        _ => EffectKind::Divergent,
+    }
+}
+
+/// The rows of one kind of access stand together in the table, by size.
+fn row_for(space: Space, op: Op, size: u32) -> Opcode {
+    let [load, store] = match space {
+        Space::Flat => [rows::FLAT_LOAD_U8, rows::FLAT_STORE_B8],
+        Space::Global | Space::Constant => [rows::GLOBAL_LOAD_U8, rows::GLOBAL_STORE_B8],
+        Space::Local => [rows::DS_LOAD_U8, rows::DS_STORE_B8],
+        Space::Private => [rows::SCRATCH_LOAD_U8, rows::SCRATCH_STORE_B8],
+    };
+    let size = size as u16;
+    Opcode(match op {
+        Op::Store => store.0 + if size < 4 { size - 1 } else { 1 + size / 4 },
+        _ if size < 4 => load.0 + 2 * (size - 1) + u16::from(op == Op::SExtLoad),
+        _ => load.0 + 3 + size / 4,
+    })
+}
+
+/// Takes constants off an address while their sum stays in range. It never looks through a `freeze`, so it takes
+/// nothing out of a divergent loop.
+fn split_offset(function: &Function, mut address: Value, range: RangeInclusive<i64>) -> (Value, i64) {
+    let mut offset = 0i64;
+    while function.op(address) == Op::Add
+        && let Some(sum) = function.as_i64(function.operand(address, 1)).and_then(|step| step.checked_add(offset))
+        && range.contains(&sum)
+    {
+        (address, offset) = (function.operand(address, 0), sum);
+    }
+    (address, offset)
+}
+
+fn unextended(function: &Function, value: Value) -> Option<Value> {
+    (function.op(value) == Op::ZExt).then(|| function.operand(value, 0)).filter(|&word| function.ty(word) == Type::I32)
+}
+
+/// The vector address, the scalar address and the offset.
+pub(super) fn address(selector: &mut Selector, space: Space, address: Value) -> Result<([Operand; 2], i64)> {
+    let function = &*selector.function;
+    if matches!(space, Space::Local | Space::Private) {
+        let limit = if space == Space::Local { 0xffff } else { 4095 };
+        let (outer, first) = split_offset(function, address, 0..=limit);
+        let (inner, second) = unextended(function, outer).map_or((outer, 0), |word| {
+            split_offset(function, word, 0..=if space == Space::Local { limit - first } else { 0 })
+        });
+        if let Some(offset) =
+            function.as_i64(inner).map(|start| start + first + second).filter(|offset| (0..=limit).contains(offset))
+        {
+            let base = if space == Space::Local {
+                using(selector.emit(rows::CONSTANT, VReg::NONE, &[], [0; 3]))
+            } else {
+                ABSENT
+            };
+            return Ok(([base, ABSENT], offset));
+        }
+        let (is_pair, mut base) = (function.ty(inner) == Type::I64, using(selector.register(inner)?));
+        if is_pair {
+            base = using(selector.emit(rows::LOW, VReg::NONE, &[base], [0; 3]));
+        }
+        let is_scalar = space == Space::Private && !selector.frame.uniformity.is_vector(inner);
+        return Ok((if is_scalar { [ABSENT, base] } else { [base, ABSENT] }, first + second));
+    }
+    let (base, offset) = split_offset(function, address, if space == Space::Flat { 0..=0 } else { -4096..=4095 });
+    let is_scalar = |value| space != Space::Flat && !selector.frame.uniformity.is_vector(value);
+    if is_scalar(base) {
+        let zero = selector.emit(rows::CONSTANT, VReg::NONE, &[], [0; 3]);
+        return Ok(([using(zero), using(selector.register(base)?)], offset));
+    }
+    let orders = (function.op(base) == Op::Add)
+        .then(|| [0, 1].map(|first| (function.operand(base, first), function.operand(base, 1 - first))));
+    let parts = orders
+        .into_iter()
+        .flatten()
+        .find_map(|(start, index)| unextended(function, index).filter(|_| is_scalar(start)).map(|word| (word, start)));
+    Ok(match parts {
+        Some((word, start)) => ([using(selector.register(word)?), using(selector.register(start)?)], offset),
+        None => ([using(selector.register(base)?), ABSENT], offset),
+    })
+}
+
+pub(super) fn access(selector: &mut Selector, value: Value) -> Result<()> {
+    let (inst, size) = (selector.function[value], size_of(selector.function, value));
+    let (space, is_store) = (domain_of(inst.access()).0, inst.op == Op::Store);
+    if inst.access().ordering() != Ordering::NotAtomic {
+        return Err(selector.refuse("an atomic access on AMDGPU"));
+    }
+    let pointer = selector.function.operand(value, is_store.into());
+    let result = if is_store { VReg::NONE } else { selector.result(value) };
+    if !selector.frame.uniformity.is_vector(value) && !is_store {
+        let (base, offset) = split_offset(selector.function, pointer, 0..=0xfffff);
+        let (base, offset) = if offset % 4 == 0 { (base, offset) } else { (pointer, 0) };
+        let base = using(selector.register(base)?);
+        selector.emit(Opcode(rows::S_LOAD_B32.0 + (size / 4).ilog2() as u16), result, &[base], [offset, 0, 0]);
+        return Ok(());
+    }
+    let ([vector, scalar], offset) = address(selector, space, pointer)?;
+    let mut inputs = vec![vector];
+    if is_store {
+        inputs.push(operand(selector, value, 0)?);
+    }
+    inputs.extend((space != Space::Local).then_some(scalar));
+    let opcode = row_for(space, inst.op, size);
+    // An extending load fills one register, whatever its type.
+    let is_widened = !is_store && size <= 4 && inst.ty.total_width() > 32;
+    let loaded = if is_widened { selector.temporary(crate::registers::VECTOR) } else { result };
+    let mut operands: Vec<_> =
+        loaded.is_some().then(|| Operand::new(lemmac_codegen::machine::Role::Def, loaded)).into_iter().collect();
+    operands.extend(inputs);
+    let traits = ROWS[opcode.row()].traits | if inst.access().is_plain() { Traits::NONE } else { Traits::ORDERED };
+    selector.push(opcode, traits, &operands, [offset, 0, 0]);
+    if is_widened {
+        let top = using(selector.emit(rows::CONSTANT, VReg::NONE, &[], [31, 0, 0]));
+        let sign = selector.emit(rows::V_ASHR, VReg::NONE, &[top, using(loaded)], [0; 3]);
+        selector.emit(rows::PAIR, result, &[using(loaded), using(sign)], [0; 3]);
+    }
+    Ok(())
+}
