@@ -55,9 +55,9 @@ pub static INFO: RegisterInfo = RegisterInfo {
         },
     ],
     classes: &[
-        ClassInfo { bank: 0, units: 1, unit_align: 1, spill_size: 8 },
-        ClassInfo { bank: 1, units: 1, unit_align: 1, spill_size: 8 },
-        ClassInfo { bank: 1, units: 1, unit_align: 1, spill_size: 16 },
+        ClassInfo { bank: 0, group_align: 1, spill_size: 8 },
+        ClassInfo { bank: 1, group_align: 1, spill_size: 8 },
+        ClassInfo { bank: 1, group_align: 1, spill_size: 16 },
     ],
     clobbers: &[&[], &[list!(x[19 20 21 22 23 24 25 26 27 28]), list!(v[8 9 10 11 12 13 14 15]), &[]]],
     callee_saved: list!(x[19 20 21 22 23 24 25 26 27 28] v[8 9 10 11 12 13 14 15]),

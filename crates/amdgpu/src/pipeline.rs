@@ -49,7 +49,7 @@ impl Worker {
         let (function, frame, machine) = self.shared.select(&AmdGpu, module, function, options, observer)?;
         machine.reserved = select::reserved_registers(&frame).collect();
         for &(pass, name, _) in PIPELINE.iter().filter(|row| row.2 <= options.level) {
-            observer.time(name, || run(pass, machine, &frame, &mut self.allocator))?;
+            observer.time(name, || run(pass, machine, &frame, &mut self.allocator, options.check_allocation))?;
             if observer.is_active() {
                 observer.after_machine_pass(name, &function, &|| machine.listing(&rows::ROWS));
             }
@@ -67,10 +67,10 @@ impl Worker {
     }
 }
 
-fn run(pass: Pass, machine: &mut MachineFunction, frame: &Frame, allocator: &mut Allocator) -> Result<()> {
+fn run(pass: Pass, machine: &mut MachineFunction, frame: &Frame, allocator: &mut Allocator, checks: bool) -> Result<()> {
     match pass {
         Pass::Operands => operands::split(machine),
-        Pass::Allocate(bank) => allocator.run_bank(machine, &INFO, bank as u8),
+        Pass::Allocate(bank) => allocator.run_bank(machine, &INFO, bank as u8, checks),
         Pass::Masks => flow::linearize(machine, &frame.shape),
     }
 }

@@ -72,8 +72,8 @@ pub static INFO: RegisterInfo = RegisterInfo {
         machine::Bank { allocatable: &run::<250>(v(0)), scratch: VECTOR_SCRATCH },
     ],
     classes: &[
-        ClassInfo { bank: 0, units: 1, unit_align: 1, spill_size: 4 },
-        ClassInfo { bank: 1, units: 1, unit_align: 1, spill_size: 4 },
+        ClassInfo { bank: 0, group_align: 4, spill_size: 4 },
+        ClassInfo { bank: 1, group_align: 1, spill_size: 4 },
     ],
     clobbers: &[&[]],
     callee_saved: &[],

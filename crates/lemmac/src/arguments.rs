@@ -215,6 +215,7 @@ fn parse_pass(name: &str) -> Result<String, String> {
     let mut known: Vec<&str> = Vec::new();
     known.extend(lemmac_opt::pass_names());
     known.extend(lemmac_codegen::pass_names());
+    known.extend(lemmac_amdgpu::pass_names());
     if known.contains(&name) { Ok(name.into()) } else { Err(format!("the passes are {}", known.join(", "))) }
 }
 

@@ -20,9 +20,13 @@ fn is_aarch64_linux(triple: &str) -> bool {
     matches!(triple, "" | "aarch64" | "arm64") || is_aarch64 && is_linux && has_usual_abi
 }
 
+pub fn is_amdgpu(triple: &str) -> bool {
+    matches!(triple.trim_end_matches("-unknown").trim_end_matches('-'), "amdgcn-amd-amdhsa" | "amdgcn--amdhsa")
+}
+
 /// The data layout for code generation, when the input has none.
 pub fn layout_for_code(triple: &str) -> Option<&'static str> {
-    is_aarch64_linux(triple).then_some(lemmac_aarch64::DATA_LAYOUT)
+    is_aarch64_linux(triple).then_some(lemmac_aarch64::DATA_LAYOUT).or(is_amdgpu(triple).then_some(lemmac_amdgpu::DATA_LAYOUT))
 }
 
 /// Like LLVM's `opt`, lemmac's assumes no target when there is no triple.
@@ -31,14 +35,14 @@ pub fn layout_for_opt(triple: &str) -> Option<&'static str> {
 }
 
 pub fn check_triple(triple: &str) -> std::result::Result<(), String> {
-    if is_aarch64_linux(triple) {
+    if is_aarch64_linux(triple) || is_amdgpu(triple) {
         return Ok(());
     }
     Err(format!("unsupported target '{triple}': lemmac generates code for aarch64-unknown-linux-gnu"))
 }
 
 pub fn check_processor(name: &str) -> std::result::Result<(), String> {
-    if name.is_empty() || PROCESSOR_FAMILIES.split_whitespace().any(|family| name.starts_with(family)) {
+    if name.is_empty() || name.starts_with("gfx110") || PROCESSOR_FAMILIES.split_whitespace().any(|family| name.starts_with(family)) {
         return Ok(());
     }
     Err(format!("'{name}' is not an AArch64 processor; try 'generic'"))

@@ -1,6 +1,6 @@
 //! How a target describes its registers.
 
-/// A physical register, or the first of a tuple. A target numbers all its banks in one sequence, without gaps.
+/// A physical register. A target numbers all its banks in one sequence, without gaps.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Reg(pub u16);
 
@@ -26,9 +26,8 @@ pub struct Bank {
 pub struct ClassInfo {
     /// An index into [`RegisterInfo::banks`].
     pub bank: u8,
-    /// How many consecutive registers a value takes, and what the first one's number within the bank is a multiple of.
-    pub units: u8,
-    pub unit_align: u8,
+    /// A group of operands starts at a multiple of its length, rounded up to a power of two, or of this if it is less.
+    pub group_align: u8,
     /// Bytes in its spill slot, which is aligned to them.
     pub spill_size: u8,
 }

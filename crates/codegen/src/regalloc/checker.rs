@@ -153,7 +153,7 @@ impl Checker<'_> {
         let (wanted, given) = (self.before.operands_of(inst), self.after.operands_of(inst));
         for (index, (operand, reg)) in wanted.iter().zip(given.iter().map(|operand| operand.reg)).enumerate() {
             let is_met = match operand.constraint {
-                Constraint::Follows => false,
+                Constraint::Follows => reg.0 == given[index - 1].reg.0 + 1,
                 Constraint::Any => true,
                 Constraint::Fixed => reg == operand.reg,
                 Constraint::Tied => reg == given[0].reg,

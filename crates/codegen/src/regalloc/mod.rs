@@ -11,7 +11,9 @@
 //! The plan is only advice: the walk is right without it. At `-O0` there is none, and no liveness analysis either.
 //! A value that outlives its block then lives in its slot, as do those left over when liveness runs out of budget.
 
+mod banks;
 mod checker;
+mod groups;
 mod edges;
 mod instructions;
 mod joins;
@@ -61,14 +63,26 @@ pub struct Allocator {
 impl Allocator {
     /// Gives every operand a register, replaces the phis by copies, and fills `used_callee_saved`.
     pub fn run(&mut self, function: &mut MachineFunction, info: &RegisterInfo, level: Level) -> Result<()> {
+        self.allocate(function, info, level, false)
+    }
+
+    /// Only with `has_groups` may an operand follow another.
+    fn allocate(&mut self, function: &mut MachineFunction, info: &RegisterInfo, level: Level, has_groups: bool) -> Result<()> {
         self.has_plan = level != Level::O0;
-        self.registers.describe(function, info)?;
+        self.registers.describe(function, info);
         self.order.compute(function, self.has_plan)?;
         self.values.scan(function, &mut self.registers)?;
+        if has_groups {
+            self.registers.all.iter_mut().for_each(|register| register.demanded = false);
+        }
         self.registers.rank();
         if self.has_plan {
             self.liveness.compute(function, &self.order, &mut self.values);
             self.webs.build(function, &self.order, &self.values, &self.liveness, &self.registers);
+            self.start_plan(function);
+            if has_groups {
+                self.place_groups(function, info)?;
+            }
             self.make_plan(function);
         }
         self.slots.reset(function, self.order.point_count());
@@ -88,11 +102,4 @@ fn refill<T: Clone>(table: &mut Vec<T>, length: usize, value: T) {
 #[inline]
 fn indices(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
-}
-
-impl Allocator {
-    /// Allocates the values of one bank, and leaves the others in SSA form.
-    pub fn run_bank(&mut self, _: &mut MachineFunction, _: &RegisterInfo, _bank: u8) -> Result<()> {
-        Err(lemmac_ir::Error::new("allocating one bank at a time is not supported"))
-    }
 }

@@ -21,7 +21,7 @@ const MIN_FRAMELESS_FREQUENCY: f32 = 0.2;
 pub struct Home {
     pub reg: Reg,
     /// The register that its most frequent fixed operand wants.
-    hint: Reg,
+    pub hint: Reg,
     hint_frequency: f32,
     /// What the calls that it crosses would cost in a register that they destroy.
     call_cost: f32,
@@ -38,6 +38,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Gives a web its home before the turns, in which it then takes no part.
+    pub fn settle(&mut self, leader: VReg, reg: Reg) {
+        self.homes[leader.index()].reg = reg;
+    }
+
     /// The best register that is free over all the segments and passes the test.
     #[inline]
     pub fn find(
@@ -71,12 +76,15 @@ impl Plan {
 }
 
 impl Allocator {
-    pub(super) fn make_plan(&mut self, function: &MachineFunction) {
+    pub(super) fn start_plan(&mut self, function: &MachineFunction) {
         let homeless = Home { reg: Reg::NONE, hint: Reg::NONE, hint_frequency: 0.0, call_cost: 0.0 };
         refill(&mut self.plan.homes, self.values.all.len(), homeless);
         self.plan.occupancy.reset(self.registers.all.len(), self.order.point_count());
         self.plan.save_cost = SAVE_COST * function[MBlock(0)].frequency;
         self.collect_hints(function);
+    }
+
+    pub(super) fn make_plan(&mut self, function: &MachineFunction) {
         self.queue_turns(function);
         for index in 0..self.plan.turns.len() {
             let turn = self.plan.turns[index];
@@ -116,7 +124,7 @@ impl Allocator {
         for (index, value) in self.values.all.iter().enumerate() {
             let leader = VReg::new(index);
             let (weight, segments) = (self.webs[leader].weight, self.webs.segments(leader, &self.liveness));
-            if self.webs.leader(leader) != leader || segments.is_empty() || weight == 0.0 {
+            if self.webs.leader(leader) != leader || segments.is_empty() || weight == 0.0 || self.plan.homes[index].reg != Reg::NONE {
                 continue;
             }
             let mut queue = |priority: f32, second: bool| {

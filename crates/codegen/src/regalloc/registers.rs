@@ -2,7 +2,6 @@
 
 use super::refill;
 use crate::machine::{MachineFunction, Reg, RegClass, RegisterInfo};
-use lemmac_ir::{Error, Result};
 
 #[derive(Clone, Copy, Default)]
 pub struct Register {
@@ -45,11 +44,7 @@ impl std::ops::IndexMut<Reg> for Registers {
 }
 
 impl Registers {
-    pub fn describe(&mut self, function: &MachineFunction, info: &RegisterInfo) -> Result<()> {
-        let has_tuples = info.classes.iter().any(|class| class.units > 1);
-        if has_tuples && function.classes.iter().any(|class| info.classes[class.0 as usize].units > 1) {
-            return Err(Error::new("register tuples are not supported"));
-        }
+    pub fn describe(&mut self, function: &MachineFunction, info: &RegisterInfo) {
         let count = info.register_count as usize;
         let is_known = self.all.len() == count
             && self.info.as_ref().is_some_and(|known| {
@@ -74,7 +69,6 @@ impl Registers {
         }
         function.reserved.iter().for_each(|&reg| self[reg].allocatable = false);
         info.callee_saved.iter().for_each(|&reg| self[reg].callee_saved = true);
-        Ok(())
     }
 
     #[inline]

@@ -13,9 +13,9 @@ const fn regs<const COUNT: usize>(first: u16) -> [Reg; COUNT] {
 }
 
 const CLASSES: &[ClassInfo] = &[
-    ClassInfo { bank: 0, units: 1, unit_align: 1, spill_size: 8 },
-    ClassInfo { bank: 1, units: 1, unit_align: 1, spill_size: 8 },
-    ClassInfo { bank: 1, units: 1, unit_align: 1, spill_size: 16 },
+    ClassInfo { bank: 0, group_align: 1, spill_size: 8 },
+    ClassInfo { bank: 1, group_align: 1, spill_size: 8 },
+    ClassInfo { bank: 1, group_align: 1, spill_size: 16 },
 ];
 
 /// Register 0 is reserved. The second kind of call destroys less, and wide values survive neither.

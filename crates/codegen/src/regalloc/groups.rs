@@ -1,0 +1,112 @@
+//! Places the groups of operands that must be in consecutive registers.
+//!
+//! Each group gets its registers before any other value gets a home, and its operands become fixed ones. The walk then
+//! makes whatever copies that takes, so a poor choice costs only speed. Where it can, a member's whole web is given
+//! the register as its home, so that values are computed where the group wants them.
+
+use super::liveness::Segment;
+use super::values::Shape;
+use super::{Allocator, indices};
+use crate::machine::{Constraint, MachineFunction, Operand, Reg, RegisterInfo, Role};
+use lemmac_ir::{Error, Result};
+use std::ops::Range;
+
+/// What a member costs that is not at home in its register, and more if that is another value's home.
+const COPY_COST: u32 = 1;
+const EVICTION_COST: u32 = 4;
+
+struct Group {
+    /// Both in the function's pool of operands.
+    members: Range<usize>,
+    instruction: Range<usize>,
+    point: u32,
+    frequency: f32,
+}
+
+impl Allocator {
+    pub(super) fn place_groups(&mut self, function: &mut MachineFunction, info: &RegisterInfo) -> Result<()> {
+        let mut groups = Vec::new();
+        for block in function.block_ids() {
+            for (offset, index) in (1u32..).zip(indices(&function[block].insts)) {
+                let instruction = function.insts[index].operand_range();
+                let mut start = instruction.start;
+                let follows = |_: &Operand, next: &Operand| next.constraint == Constraint::Follows;
+                for chunk in function.operands[instruction.clone()].chunk_by(follows) {
+                    let (members, point) = (start..start + chunk.len(), self.order[block].start + 2 * offset);
+                    start = members.end;
+                    if chunk.len() > 1 && chunk[0].constraint != Constraint::Tied && self.values.shapes[index] != Shape::Dropped {
+                        groups.push(Group { members, instruction: instruction.clone(), point, frequency: function[block].frequency });
+                    }
+                }
+            }
+        }
+        // Long groups are the hardest to fit.
+        groups.sort_by(|left, right| right.members.len().cmp(&left.members.len()).then(right.frequency.total_cmp(&left.frequency)));
+        groups.iter().try_for_each(|group| self.place_group(&mut function.operands, group, info))
+    }
+
+    fn place_group(&mut self, operands: &mut [Operand], group: &Group, info: &RegisterInfo) -> Result<()> {
+        let length = group.members.len();
+        let is_tied = |&at: &usize| operands[at].constraint == Constraint::Tied && group.members.start == group.instruction.start;
+        let tied = group.instruction.clone().find(is_tied).map_or(0..0, |start| start..start + length);
+        let members: Vec<(usize, u16)> = group.members.clone().zip(0..).chain(tied.zip(0..)).collect();
+        let class = &info.classes[self.values[operands[group.members.start].vreg].class.0 as usize];
+        let (bank, align) = (info.banks[class.bank as usize].allocatable, length.next_power_of_two().min(class.group_align.into()));
+        let mut best: Option<(u32, Reg)> = None;
+        for &first in bank.iter().step_by(align) {
+            let limit = best.map_or(u32::MAX, |best| best.0);
+            let cost = members.iter().try_fold(0, |sum, &(at, index)| {
+                Some(sum + self.cost_of_member(operands, group, at, Reg(first.0 + index))?).filter(|&sum| sum < limit)
+            });
+            best = cost.map(|cost| (cost, first)).or(best);
+            if cost == Some(0) {
+                break;
+            }
+        }
+        let (_, first) = best.ok_or_else(|| Error::new("an instruction needs more registers than the target has"))?;
+        for (at, index) in members {
+            let (operand, reg) = (operands[at], Reg(first.0 + index));
+            let leader = self.webs.leader(operand.vreg);
+            if self.can_live_in(operand, reg) {
+                self.plan.occupancy.set(reg.0 as usize, self.webs.segments(leader, &self.liveness), true);
+                self.plan.settle(leader, reg);
+            }
+            self.plan.occupancy.set(reg.0 as usize, &[moment(group, operand)], true);
+            operands[at] = Operand::fixed(operand.role, operand.vreg, reg);
+        }
+        Ok(())
+    }
+
+    /// Whether the operand's web has no home yet, and could have this one.
+    fn can_live_in(&self, operand: Operand, reg: Reg) -> bool {
+        let leader = self.webs.leader(operand.vreg);
+        self.plan.homes[leader.index()].reg == Reg::NONE && self.plan.occupancy.is_free(reg.0 as usize, self.webs.segments(leader, &self.liveness))
+    }
+
+    /// `None` if the operand cannot be in this register at all.
+    fn cost_of_member(&self, operands: &[Operand], group: &Group, at: usize, reg: Reg) -> Option<u32> {
+        let operand = operands[at];
+        let clashes = |other: &Operand| {
+            let (here, there) = (moment(group, operand), moment(group, *other));
+            let is_same_use = other.vreg == operand.vreg && other.role == operand.role;
+            other.constraint == Constraint::Fixed && other.reg == reg && here.start < there.end && there.start < here.end && !is_same_use
+        };
+        if !self.registers.all.get(reg.0 as usize)?.allocatable || operands[group.instruction.clone()].iter().any(clashes) {
+            return None;
+        }
+        let leader = self.webs.leader(operand.vreg);
+        let is_free = |segment| self.plan.occupancy.is_free(reg.0 as usize, &[segment]);
+        let home = &self.plan.homes[leader.index()];
+        Some(match home.reg {
+            same if same == reg => 0,
+            _ if !is_free(moment(group, operand)) => EVICTION_COST,
+            _ if self.can_live_in(operand, reg) && [Reg::NONE, reg].contains(&home.hint) => 0,
+            _ => COPY_COST,
+        })
+    }
+}
+
+/// The points at which an operand holds its register during its instruction.
+fn moment(group: &Group, operand: Operand) -> Segment {
+    Segment { start: group.point + u32::from(operand.role == Role::Def), end: group.point + 1 + u32::from(operand.role != Role::Use) }
+}
