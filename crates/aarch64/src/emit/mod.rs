@@ -73,7 +73,7 @@ pub fn function(input: &Allocated<AArch64>) -> Result<CompiledFunction> {
     let global = &input.module[input.function.id];
     Err(Error::at(
         global.offset,
-        format!("function '{}' is larger than a branch can span (128 MiB)", global.display_name()),
+        format!("@{} is larger than a branch can span (128 MiB)", global.display_name()),
     ))
 }
 
