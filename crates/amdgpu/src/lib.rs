@@ -9,6 +9,7 @@ mod flow;
 mod frame;
 mod legality;
 mod operands;
+mod passes;
 mod pipeline;
 mod registers;
 pub mod rows;

@@ -5,7 +5,7 @@
 
 use crate::frame::Frame;
 use crate::registers::{Bank, INFO};
-use crate::{AmdGpu, flow, operands, rows, select};
+use crate::{AmdGpu, flow, operands, passes, rows, select};
 use lemmac_codegen::machine::MachineFunction;
 use lemmac_codegen::output::CompiledFunction;
 use lemmac_codegen::regalloc::Allocator;
@@ -14,12 +14,16 @@ use lemmac_ir::{Function, Level, Module, Observer, Result};
 
 #[derive(Clone, Copy)]
 enum Pass {
+    Local(fn(&mut MachineFunction)),
     Operands,
     Allocate(Bank),
     Masks,
 }
 
-const PIPELINE: [(Pass, &str, Level); 4] = [
+const PIPELINE: [(Pass, &str, Level); 7] = [
+    (Pass::Local(passes::number), "machine-cse", Level::O1),
+    (Pass::Local(passes::merge_accesses), "load-store-vectorizer", Level::O1),
+    (Pass::Local(passes::schedule), "machine-scheduler", Level::O1),
     (Pass::Operands, "split-operands", Level::O0),
     (Pass::Allocate(Bank::Vector), "regalloc-vector", Level::O0),
     (Pass::Masks, "exec-masks", Level::O0),
@@ -67,8 +71,18 @@ impl Worker {
     }
 }
 
-fn run(pass: Pass, machine: &mut MachineFunction, frame: &Frame, allocator: &mut Allocator, checks: bool) -> Result<()> {
+fn run(
+    pass: Pass,
+    machine: &mut MachineFunction,
+    frame: &Frame,
+    allocator: &mut Allocator,
+    checks: bool,
+) -> Result<()> {
     match pass {
+        Pass::Local(pass) => {
+            pass(machine);
+            Ok(())
+        }
         Pass::Operands => operands::split(machine),
         Pass::Allocate(bank) => allocator.run_bank(machine, &INFO, bank as u8, checks),
         Pass::Masks => flow::linearize(machine, &frame.shape),

@@ -112,9 +112,13 @@ fn translate(
             let is_wanted = |global: &Global| global.has_body() && global.linkage != Linkage::AvailableExternally;
             let take = |id| observer.time("read", || bodies.take(&module, id));
             let compiled = if target::is_amdgpu(&module.triple) {
-                for_each_body(&module, is_wanted, |worker: &mut lemmac_amdgpu::Worker, id| worker.compile(&module, take(id)?, &options, observer))
+                for_each_body(&module, is_wanted, |worker: &mut lemmac_amdgpu::Worker, id| {
+                    worker.compile(&module, take(id)?, &options, observer)
+                })
             } else {
-                for_each_body(&module, is_wanted, |worker: &mut Worker, id| worker.compile(&AArch64, &module, take(id)?, &options, observer))
+                for_each_body(&module, is_wanted, |worker: &mut Worker, id| {
+                    worker.compile(&AArch64, &module, take(id)?, &options, observer)
+                })
             }?
             .leak();
             let write = if filetype == FileType::Obj { write_object } else { write_assembly };

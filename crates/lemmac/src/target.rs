@@ -26,7 +26,9 @@ pub fn is_amdgpu(triple: &str) -> bool {
 
 /// The data layout for code generation, when the input has none.
 pub fn layout_for_code(triple: &str) -> Option<&'static str> {
-    is_aarch64_linux(triple).then_some(lemmac_aarch64::DATA_LAYOUT).or(is_amdgpu(triple).then_some(lemmac_amdgpu::DATA_LAYOUT))
+    is_aarch64_linux(triple)
+        .then_some(lemmac_aarch64::DATA_LAYOUT)
+        .or(is_amdgpu(triple).then_some(lemmac_amdgpu::DATA_LAYOUT))
 }
 
 /// Like LLVM's `opt`, lemmac's assumes no target when there is no triple.
@@ -42,7 +44,10 @@ pub fn check_triple(triple: &str) -> std::result::Result<(), String> {
 }
 
 pub fn check_processor(name: &str) -> std::result::Result<(), String> {
-    if name.is_empty() || name.starts_with("gfx110") || PROCESSOR_FAMILIES.split_whitespace().any(|family| name.starts_with(family)) {
+    if name.is_empty()
+        || name.starts_with("gfx110")
+        || PROCESSOR_FAMILIES.split_whitespace().any(|family| name.starts_with(family))
+    {
         return Ok(());
     }
     Err(format!("'{name}' is not an AArch64 processor; try 'generic'"))

@@ -3,7 +3,7 @@
 use super::{ABSENT, EffectKind, Selector, operand, using};
 use crate::frame::{Space, domain_of};
 use crate::rows::{self, ROWS};
-use lemmac_codegen::machine::{Opcode, Operand, Traits, VReg};
+use lemmac_codegen::machine::{Opcode, Operand, Role, Traits, VReg};
 use lemmac_ir::{Function, Op, Ordering, Result, Type, Value};
 use std::ops::RangeInclusive;
 
@@ -119,7 +119,8 @@ pub(super) fn access(selector: &mut Selector, value: Value) -> Result<()> {
         let (base, offset) = split_offset(selector.function, pointer, 0..=0xfffff);
         let (base, offset) = if offset % 4 == 0 { (base, offset) } else { (pointer, 0) };
         let base = using(selector.register(base)?);
-        selector.emit(Opcode(rows::S_LOAD_B32.0 + (size / 4).ilog2() as u16), result, &[base], [offset, 0, 0]);
+        let opcode = Opcode(rows::S_LOAD_B32.0 + (size / 4).ilog2() as u16);
+        selector.push(opcode, Traits::NONE, &[Operand::new(Role::Def, result), base], [offset, 0, 0]);
         return Ok(());
     }
     let ([vector, scalar], offset) = address(selector, space, pointer)?;
@@ -132,11 +133,15 @@ pub(super) fn access(selector: &mut Selector, value: Value) -> Result<()> {
     // An extending load fills one register, whatever its type.
     let is_widened = !is_store && size <= 4 && inst.ty.total_width() > 32;
     let loaded = if is_widened { selector.temporary(crate::registers::VECTOR) } else { result };
-    let mut operands: Vec<_> =
-        loaded.is_some().then(|| Operand::new(lemmac_codegen::machine::Role::Def, loaded)).into_iter().collect();
+    let mut operands: Vec<_> = loaded.is_some().then(|| Operand::new(Role::Def, loaded)).into_iter().collect();
     operands.extend(inputs);
-    let traits = ROWS[opcode.row()].traits | if inst.access().is_plain() { Traits::NONE } else { Traits::ORDERED };
-    selector.push(opcode, traits, &operands, [offset, 0, 0]);
+    let traits = match inst.access().is_plain() {
+        // No store can change what it reads.
+        true if space == Space::Constant && !is_store => Traits::NONE,
+        true => ROWS[opcode.row()].traits,
+        false => ROWS[opcode.row()].traits | Traits::ORDERED,
+    };
+    selector.push(opcode, traits, &operands, [offset, 0, inst.align() as i64]);
     if is_widened {
         let top = using(selector.emit(rows::CONSTANT, VReg::NONE, &[], [31, 0, 0]));
         let sign = selector.emit(rows::V_ASHR, VReg::NONE, &[top, using(loaded)], [0; 3]);

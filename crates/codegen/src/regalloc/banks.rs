@@ -7,9 +7,16 @@ use lemmac_ir::{Level, Result};
 impl Allocator {
     /// Gives registers to the values of one bank, whose operands then name them as reserved ones do. The other
     /// banks stay in SSA form. It always plans, and prefers low registers whatever is fixed to them.
-    pub fn run_bank(&mut self, function: &mut MachineFunction, info: &RegisterInfo, bank: u8, checks: bool) -> Result<()> {
+    pub fn run_bank(
+        &mut self,
+        function: &mut MachineFunction,
+        info: &RegisterInfo,
+        bank: u8,
+        checks: bool,
+    ) -> Result<()> {
         let classes = function.classes.clone();
-        let is_own = |vreg: VReg| classes.get(vreg.index()).is_some_and(|class| info.classes[class.0 as usize].bank == bank);
+        let is_own =
+            |vreg: VReg| classes.get(vreg.index()).is_some_and(|class| info.classes[class.0 as usize].bank == bank);
         let original = function.operands.clone();
         for operand in function.operands.iter_mut().filter(|operand| !is_own(operand.vreg)) {
             *operand = Operand::reserved(operand.role, operand.reg);
@@ -28,7 +35,9 @@ impl Allocator {
         for (index, operand) in function.operands.iter_mut().enumerate() {
             match original.get(index) {
                 Some(old) if !is_own(old.vreg) => *operand = *old,
-                Some(old) if old.constraint == Constraint::Follows => *operand = Operand { vreg: VReg::NONE, reg: operand.reg, ..*old },
+                Some(old) if old.constraint == Constraint::Follows => {
+                    *operand = Operand { vreg: VReg::NONE, reg: operand.reg, ..*old }
+                }
                 _ => *operand = Operand::reserved(operand.role, operand.reg),
             }
         }

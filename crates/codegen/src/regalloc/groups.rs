@@ -34,24 +34,36 @@ impl Allocator {
                 for chunk in function.operands[instruction.clone()].chunk_by(follows) {
                     let (members, point) = (start..start + chunk.len(), self.order[block].start + 2 * offset);
                     start = members.end;
-                    if chunk.len() > 1 && chunk[0].constraint != Constraint::Tied && self.values.shapes[index] != Shape::Dropped {
-                        groups.push(Group { members, instruction: instruction.clone(), point, frequency: function[block].frequency });
+                    if chunk.len() > 1
+                        && chunk[0].constraint != Constraint::Tied
+                        && self.values.shapes[index] != Shape::Dropped
+                    {
+                        groups.push(Group {
+                            members,
+                            instruction: instruction.clone(),
+                            point,
+                            frequency: function[block].frequency,
+                        });
                     }
                 }
             }
         }
         // Long groups are the hardest to fit.
-        groups.sort_by(|left, right| right.members.len().cmp(&left.members.len()).then(right.frequency.total_cmp(&left.frequency)));
+        groups.sort_by(|left, right| {
+            right.members.len().cmp(&left.members.len()).then(right.frequency.total_cmp(&left.frequency))
+        });
         groups.iter().try_for_each(|group| self.place_group(&mut function.operands, group, info))
     }
 
     fn place_group(&mut self, operands: &mut [Operand], group: &Group, info: &RegisterInfo) -> Result<()> {
         let length = group.members.len();
-        let is_tied = |&at: &usize| operands[at].constraint == Constraint::Tied && group.members.start == group.instruction.start;
+        let is_tied =
+            |&at: &usize| operands[at].constraint == Constraint::Tied && group.members.start == group.instruction.start;
         let tied = group.instruction.clone().find(is_tied).map_or(0..0, |start| start..start + length);
         let members: Vec<(usize, u16)> = group.members.clone().zip(0..).chain(tied.zip(0..)).collect();
         let class = &info.classes[self.values[operands[group.members.start].vreg].class.0 as usize];
-        let (bank, align) = (info.banks[class.bank as usize].allocatable, length.next_power_of_two().min(class.group_align.into()));
+        let (bank, align) =
+            (info.banks[class.bank as usize].allocatable, length.next_power_of_two().min(class.group_align.into()));
         let mut best: Option<(u32, Reg)> = None;
         for &first in bank.iter().step_by(align) {
             let limit = best.map_or(u32::MAX, |best| best.0);
@@ -80,7 +92,8 @@ impl Allocator {
     /// Whether the operand's web has no home yet, and could have this one.
     fn can_live_in(&self, operand: Operand, reg: Reg) -> bool {
         let leader = self.webs.leader(operand.vreg);
-        self.plan.homes[leader.index()].reg == Reg::NONE && self.plan.occupancy.is_free(reg.0 as usize, self.webs.segments(leader, &self.liveness))
+        self.plan.homes[leader.index()].reg == Reg::NONE
+            && self.plan.occupancy.is_free(reg.0 as usize, self.webs.segments(leader, &self.liveness))
     }
 
     /// `None` if the operand cannot be in this register at all.
@@ -89,9 +102,15 @@ impl Allocator {
         let clashes = |other: &Operand| {
             let (here, there) = (moment(group, operand), moment(group, *other));
             let is_same_use = other.vreg == operand.vreg && other.role == operand.role;
-            other.constraint == Constraint::Fixed && other.reg == reg && here.start < there.end && there.start < here.end && !is_same_use
+            other.constraint == Constraint::Fixed
+                && other.reg == reg
+                && here.start < there.end
+                && there.start < here.end
+                && !is_same_use
         };
-        if !self.registers.all.get(reg.0 as usize)?.allocatable || operands[group.instruction.clone()].iter().any(clashes) {
+        if !self.registers.all.get(reg.0 as usize)?.allocatable
+            || operands[group.instruction.clone()].iter().any(clashes)
+        {
             return None;
         }
         let leader = self.webs.leader(operand.vreg);
@@ -108,5 +127,8 @@ impl Allocator {
 
 /// The points at which an operand holds its register during its instruction.
 fn moment(group: &Group, operand: Operand) -> Segment {
-    Segment { start: group.point + u32::from(operand.role == Role::Def), end: group.point + 1 + u32::from(operand.role != Role::Use) }
+    Segment {
+        start: group.point + u32::from(operand.role == Role::Def),
+        end: group.point + 1 + u32::from(operand.role != Role::Use),
+    }
 }

@@ -13,8 +13,8 @@
 
 mod banks;
 mod checker;
-mod groups;
 mod edges;
+mod groups;
 mod instructions;
 mod joins;
 mod liveness;
@@ -67,7 +67,13 @@ impl Allocator {
     }
 
     /// Only with `has_groups` may an operand follow another.
-    fn allocate(&mut self, function: &mut MachineFunction, info: &RegisterInfo, level: Level, has_groups: bool) -> Result<()> {
+    fn allocate(
+        &mut self,
+        function: &mut MachineFunction,
+        info: &RegisterInfo,
+        level: Level,
+        has_groups: bool,
+    ) -> Result<()> {
         self.has_plan = level != Level::O0;
         self.registers.describe(function, info);
         self.order.compute(function, self.has_plan)?;

@@ -124,7 +124,11 @@ impl Allocator {
         for (index, value) in self.values.all.iter().enumerate() {
             let leader = VReg::new(index);
             let (weight, segments) = (self.webs[leader].weight, self.webs.segments(leader, &self.liveness));
-            if self.webs.leader(leader) != leader || segments.is_empty() || weight == 0.0 || self.plan.homes[index].reg != Reg::NONE {
+            if self.webs.leader(leader) != leader
+                || segments.is_empty()
+                || weight == 0.0
+                || self.plan.homes[index].reg != Reg::NONE
+            {
                 continue;
             }
             let mut queue = |priority: f32, second: bool| {

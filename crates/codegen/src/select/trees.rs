@@ -99,9 +99,7 @@ impl<T: Target> Selector<'_, T> {
         let rules = T::selection_rules(self.analyses.rules, &self.frame, value);
         let is_matched = match self.scratch.additions {
             None => rules.select(self, value, &mut selection).is_some(),
-            Some(added) => {
-                self.match_with_additions(added, [&added.selection, rules], value, &mut selection)?
-            }
+            Some(added) => self.match_with_additions(added, [&added.selection, rules], value, &mut selection)?,
         };
         let vreg = match is_matched {
             false => None,
