@@ -12,6 +12,43 @@ pub struct Frame {
     pub inputs: Vec<Reg>,
     pub uniformity: Uniformity,
     pub shape: Shape,
+    /// Bytes of each lane's scratch memory, before spills.
+    pub private_size: u32,
+    /// Bytes of LDS that the kernel's variables take.
+    pub lds_size: u32,
+    /// With the hidden arguments.
+    pub kernarg_size: u32,
+    pub arguments: Vec<KernelArgument>,
+    pub enabled: Enabled,
+}
+
+/// What the hardware puts in registers when a kernel starts. The first four take two scalar registers each, from s0
+/// on and in this order, and the ids of the work-group take one each after them.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Enabled {
+    pub dispatch_pointer: bool,
+    pub queue_pointer: bool,
+    pub kernarg_pointer: bool,
+    pub dispatch_id: bool,
+    pub work_group_ids: [bool; 3],
+    /// How many of the work-item's ids v0 holds. It always holds the first.
+    pub work_item_dimensions: u8,
+}
+
+/// An entry of the metadata's `.args`.
+#[derive(Clone, Default, Debug)]
+pub struct KernelArgument {
+    pub offset: u32,
+    pub size: u32,
+    pub align: u32,
+    /// As the metadata spells it: `by_value`, `global_buffer`, `dynamic_shared_pointer`, `hidden_block_count_x`, ...
+    pub kind: &'static str,
+    /// Of a pointer: `global`, `constant`, `local`, `generic` or `private`.
+    pub address_space: Option<&'static str>,
+    /// Of a `dynamic_shared_pointer`.
+    pub pointee_align: Option<u32>,
+    /// Empty if it has none.
+    pub name: String,
 }
 
 /// Where an access goes.
