@@ -3,6 +3,7 @@
 
 use crate::check::{self, CheckArguments};
 use crate::failure::Failure;
+use crate::run;
 use crate::target;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use lemmac_ir::Level;
@@ -45,6 +46,9 @@ enum Command {
     /// Generate code from IR as it is
     #[command(after_help = EXAMPLES)]
     Llc(CodeArguments),
+    /// Launch an AMDGPU kernel on the built-in simulator
+    #[command(after_help = run::HELP)]
+    Run(run::Arguments),
     /// Say whether a target refines its source, with a counterexample if not
     #[command(after_help = check::HELP)]
     Check(CheckArguments),
@@ -144,6 +148,7 @@ pub struct Job {
 }
 
 pub enum Task {
+    Run(run::Arguments),
     Translate(Box<Job>),
     Check(CheckArguments),
 }
@@ -151,6 +156,7 @@ pub enum Task {
 pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Task, Failure> {
     let job = match CommandLine::try_parse_from(respell(words)).map_err(Failure::Arguments)?.command {
         Command::Check(arguments) => return Ok(Task::Check(arguments)),
+        Command::Run(arguments) => return Ok(Task::Run(arguments)),
         Command::Opt(arguments) => opt_job(arguments),
         Command::Compile(arguments) => {
             let pipeline = Pipeline::for_level(arguments.common.level.unwrap_or_default());

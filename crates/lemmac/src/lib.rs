@@ -6,6 +6,7 @@ mod arguments;
 mod check;
 mod failure;
 mod files;
+mod run;
 mod stages;
 mod target;
 mod user_rules;
@@ -29,6 +30,7 @@ fn run() -> ExitCode {
     match arguments::parse(std::env::args_os()) {
         Ok(Task::Translate(job)) => stages::run(&job).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
         Ok(Task::Check(arguments)) => check::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from),
+        Ok(Task::Run(arguments)) => run::run(&arguments).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
         Err(failure) => failure.exit(),
     }
 }

@@ -37,15 +37,15 @@ struct Machine<'a> {
     /// By the offset in words.
     decoded: Vec<Option<Box<Instruction>>>,
     counts: Counts,
-    step_limit: u64,
+    launch: &'a Launch,
 }
 
 impl Dispatch<'_> {
     pub fn run(&self, object: &CodeObject, global: &mut Global) -> Result<Counts> {
-        let Launch { grid, group_size, step_limit, .. } = *self.launch;
+        let Launch { grid, group_size, .. } = *self.launch;
         let code_end = object.executable.iter().map(|range| range.end).max().unwrap_or(0);
         let decoded = (0..code_end.div_ceil(4)).map(|_| None).collect();
-        let mut machine = Machine { object, global, decoded, counts: Counts::default(), step_limit };
+        let mut machine = Machine { object, global, decoded, counts: Counts::default(), launch: self.launch };
         let ids = |axis: usize| 0..grid[axis].div_ceil(group_size[axis]);
         for layer in ids(2) {
             for row in ids(1) {
@@ -63,8 +63,14 @@ impl Dispatch<'_> {
         let mut waves = (0..wave_count).map(|index| self.start_wave(group, size, index)).collect::<Result<Vec<_>>>()?;
         let mut shared = Local::new("the work-group's LDS", self.lds_size);
         machine.counts.waves += u64::from(wave_count);
+        if let Some(ordering) = &mut machine.global.ordering {
+            ordering.start_group(waves.len());
+        }
         while waves.iter().any(|wave| wave.state != State::Ended) {
             for (index, wave) in waves.iter_mut().enumerate() {
+                if let Some(ordering) = &mut machine.global.ordering {
+                    ordering.wave = index;
+                }
                 let in_wave = |error| Error(format!("{error} (wave {index} of work-group {group:?})"));
                 machine.take_turn(wave, &mut shared).map_err(in_wave)?;
             }
@@ -120,8 +126,14 @@ impl Machine<'_> {
                     empty.insert(Box::new(decode(code).map_err(placed)?))
                 }
             };
-            let outcome = self.counts.add(instruction, self.step_limit).and_then(|()| {
+            let outcome = self.counts.add(instruction, self.launch.step_limit).and_then(|()| {
+                if self.launch.check_hazards {
+                    wave.hazards.check(instruction)?;
+                }
                 execute(instruction, wave, self.global, shared)?;
+                if let Some(ordering) = &mut self.global.ordering {
+                    ordering.observe(instruction, &wave.waits)?;
+                }
                 if wave.state != State::Ended && code_at(object, wave.next.wrapping_sub(IMAGE_BASE) as usize).is_none()
                 {
                     fail!("leads to {:#x}, outside the code", wave.next);

@@ -78,6 +78,10 @@ impl Descriptor {
         Mode(self.field(48, 12, 8) | self.field(48, 21, 1) << 8 | self.field(48, 23, 1) << 9)
     }
 
+    pub fn is_in_cu_mode(&self) -> bool {
+        self.field(48, 29, 1) == 0
+    }
+
     pub fn has_scratch(&self) -> bool {
         self.field(52, 0, 1) != 0
     }

@@ -4,6 +4,7 @@
 use crate::dispatch::{Counts, Dispatch};
 use crate::kernel::{Kernel, Parameter, ParameterKind};
 use crate::memory::{Global, IMAGE_BASE, PRIVATE_APERTURE, Region, SHARED_APERTURE};
+use crate::ordering::Ordering;
 use crate::{CodeObject, Result};
 
 const LDS_SIZE: u64 = 65536;
@@ -33,6 +34,11 @@ pub struct Launch {
     pub dynamic_stack: u32,
     /// The most instructions that all waves together may execute, waits and hints included.
     pub step_limit: u64,
+    /// Also stop where the hardware needs a wait or a gap between two instructions. On by default.
+    pub check_hazards: bool,
+    /// Also stop where a wave reads another's store without the memory model's waits and invalidations. Off by
+    /// default, since it is slow and also stops at a race that the kernel means to have.
+    pub check_ordering: bool,
 }
 
 impl Launch {
@@ -46,6 +52,8 @@ impl Launch {
             dynamic_lds: 0,
             dynamic_stack: Self::DEFAULT_DYNAMIC_STACK,
             step_limit: Self::DEFAULT_STEP_LIMIT,
+            check_hazards: true,
+            check_ordering: false,
         }
     }
 
@@ -140,7 +148,8 @@ impl CodeObject {
         }
         let image =
             Region { name: "the code object".into(), bytes: self.image.clone(), writable: self.writable.clone() };
-        let mut global = Global { regions: vec![image] };
+        let ordering = launch.check_ordering.then(|| Ordering::new(kernel.descriptor.is_in_cu_mode()));
+        let mut global = Global { regions: vec![image], ordering };
         let outcome =
             prepare(kernel, launch, arguments, &mut global).and_then(|dispatch| dispatch.run(self, &mut global));
         let mut buffers = global.regions.into_iter().skip(1);

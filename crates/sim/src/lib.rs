@@ -20,11 +20,13 @@ mod code_object;
 mod decode;
 mod dispatch;
 mod execute;
+mod hazards;
 mod kernel;
 mod launch;
 mod memory;
 mod number;
 mod operations;
+mod ordering;
 mod waits;
 mod wave;
 

@@ -5,6 +5,7 @@
 
 use crate::Result;
 use crate::bits::{Bits, LANES};
+use crate::ordering::Ordering;
 use std::ops::Range;
 
 pub const SHARED_APERTURE: u64 = 0x1000_0000 << 32;
@@ -22,6 +23,8 @@ pub struct Region {
 
 pub struct Global {
     pub regions: Vec<Region>,
+    /// If the launch asks for that check.
+    pub ordering: Option<Ordering>,
 }
 
 fn base_of(index: usize) -> u64 {

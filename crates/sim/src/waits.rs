@@ -6,6 +6,13 @@
 
 use crate::Result;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Counter {
+    Loads,
+    Stores,
+    Shared,
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Queue {
     pub issued: u64,
@@ -44,6 +51,14 @@ impl Waits {
     pub fn new(vector_count: usize) -> Self {
         let (queue, vectors) = (Queue::default(), vec![Default::default(); vector_count]);
         Self { loads: queue, stores: queue, shared: queue, vectors, scalars: 0 }
+    }
+
+    pub fn queue(&self, counter: Counter) -> Queue {
+        match counter {
+            Counter::Loads => self.loads,
+            Counter::Stores => self.stores,
+            Counter::Shared => self.shared,
+        }
     }
 
     pub fn wait_for_shared(&mut self, in_flight: u32) {

@@ -4,6 +4,7 @@ use crate::Result;
 use crate::bits::{Bits, LANES, Lanes, lanes_of, low_mask};
 use crate::decode::vector::Operand;
 use crate::decode::{EXEC, LITERAL, M0, NULL, VECTORS};
+use crate::hazards::Hazards;
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE, Scratch};
 use crate::number::{Kind, Mode};
 use crate::waits::{Ticket, Waits};
@@ -28,6 +29,7 @@ pub struct Wave {
     pub mode: Mode,
     pub waits: Waits,
     pub scratch: Scratch,
+    pub hazards: Hazards,
     scalars: [Bits; 128],
     vectors: Vec<Lanes>,
 }
@@ -44,6 +46,7 @@ impl Wave {
             mode,
             waits: Waits::new(vector_count),
             scratch,
+            hazards: Hazards::default(),
             scalars,
             vectors: vec![[Bits::unwritten(32); LANES]; vector_count],
         }

@@ -30,6 +30,8 @@ pub struct Transfer {
     pub scalar_address: Option<u32>,
     pub bytes: u32,
     pub action: Action,
+    /// GLC, with which a load goes past the caches.
+    pub is_coherent: bool,
     /// For the `d16` forms, whether the register's high half is the one.
     pub half: Option<bool>,
     /// Two for the `2addr` forms.
@@ -108,6 +110,7 @@ fn describe(name: &'static str, space: Space) -> Option<Transfer> {
         scalar_address: None,
         bytes: width / 8,
         action,
+        is_coherent: false,
         half,
         accesses: Vec::new(),
     })
@@ -122,6 +125,7 @@ pub(super) fn flat(encoding: &Encoding) -> Decoded {
     transfer.vector_address = (space != Space::Scratch || encoding.flag(55)).then(|| encoding.field(32, 8));
     transfer.scalar_address = Some(encoding.field(48, 7)).filter(|&code| code != NULL && space != Space::Flat);
     let offset = if space == Space::Flat { encoding.field(0, 12).into() } else { encoding.signed(0, 13) };
+    transfer.is_coherent = encoding.flag(14);
     transfer.accesses.push(Access { offset, data, destination });
     let name = match &mut transfer.action {
         Action::Atomic { .. } if space == Space::Scratch => return None,

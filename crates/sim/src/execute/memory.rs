@@ -7,7 +7,8 @@ use crate::decode::{NULL, VECTORS};
 use crate::memory::{Global, Local, PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::number::{Kind, Mode};
 use crate::operations::Modifiers;
-use crate::waits::Ticket;
+use crate::ordering::Ordering;
+use crate::waits::{Counter, Ticket, Waits};
 use crate::wave::Wave;
 use crate::{Error, Result};
 
@@ -22,6 +23,9 @@ pub fn scalar_load(load: &ScalarLoad, wave: &mut Wave, global: &Global) -> Resul
         fail!("loads {} words into registers that start at s{}, which is not aligned", load.words, load.destination);
     }
     global.load(address, 1)?;
+    if let Some(ordering) = &global.ordering {
+        ordering.scalar_load(address, 4 * load.words)?;
+    }
     // Compilers widen a scalar load where alignment shows that it cannot fault. The bytes past the end are garbage.
     let may_overhang = address % u64::from(4 * load.words) == 0;
     for word in 0..load.words {
@@ -149,6 +153,23 @@ fn access_lane(
     Ok(words)
 }
 
+fn order(transfer: &Transfer, (space, address): (Space, u64), ordering: &mut Ordering, waits: &Waits) -> Result<()> {
+    let is_shared = space == Space::Shared;
+    if transfer.is_coherent && space == Space::Global && !matches!(transfer.action, Action::Store) {
+        ordering.coherent_load(waits);
+    }
+    let counter = match transfer.action {
+        _ if space == Space::Scratch => return Ok(()),
+        Action::Load { .. } if transfer.is_coherent => return Ok(()),
+        Action::Load { .. } => return ordering.plain_load(is_shared, address, transfer.bytes),
+        _ if is_shared => Counter::Shared,
+        Action::Atomic { returns: true, .. } => Counter::Loads,
+        _ => Counter::Stores,
+    };
+    ordering.store(counter, address, transfer.bytes, waits);
+    Ok(())
+}
+
 pub fn transfer(transfer: &Transfer, wave: &mut Wave, global: &mut Global, shared: &mut Local) -> Result<()> {
     let (exec, bases) = (wave.exec(), bases(transfer, wave)?);
     let returns = matches!(transfer.action, Action::Load { .. } | Action::Atomic { returns: true, .. });
@@ -175,6 +196,9 @@ pub fn transfer(transfer: &Transfer, wave: &mut Wave, global: &mut Global, share
             let data = std::array::from_fn(|index| operands.get(index).map_or(Bits::default(), |lanes| lanes[lane]));
             let place = resolve(transfer.space, bases[lane], access.offset);
             results[lane] = access_lane(transfer, memories, place, data).map_err(|error| in_lane(lane, error))?;
+            if let Some(ordering) = &mut global.ordering {
+                order(transfer, place, ordering, &wave.waits).map_err(|error| in_lane(lane, error))?;
+            }
         }
         for word in (0..transfer.bytes.div_ceil(4)).filter(|_| returns) {
             let lanes = results.map(|words| words[word as usize]);
