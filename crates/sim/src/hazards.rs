@@ -102,7 +102,8 @@ impl Hazards {
         let Arithmetic { operation, sources, destination, mask_out, .. } = &parts[0];
         let result = destination.map(span).unwrap_or_default();
         let is_wide_multiply = matches!(operation.name, "v_mad_u64_u32" | "v_mad_i64_i32");
-        if is_wide_multiply && sources.iter().any(|&source| overlap(&span(source), &result)) {
+        // The addend's high word is left out, as it can be one that nothing has written.
+        if is_wide_multiply && sources.iter().any(|source| overlap(&registers(source.code, 1), &result)) {
             fail!("hazard: its result must not share a register with a source");
         }
         let is_transcendental = matches!(operation.function, Function::Approximate(_));

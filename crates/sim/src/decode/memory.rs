@@ -128,7 +128,7 @@ pub(super) fn flat(encoding: &Encoding) -> Decoded {
     transfer.is_coherent = encoding.flag(14);
     transfer.accesses.push(Access { offset, data, destination });
     let name = match &mut transfer.action {
-        Action::Atomic { .. } if space == Space::Scratch => return None,
+        Action::Atomic { .. } if space == Space::Scratch || space == Space::Flat && name == "csub_u32" => return None,
         Action::Atomic { second_data, returns, .. } => {
             (*second_data, *returns) = (data + transfer.bytes / 4, encoding.flag(14));
             format!("{prefix}_atomic_{name}")
