@@ -5,7 +5,7 @@
 #define IN_LANE(other) ((uint)in[3 * (id - lane + (other))])
 #define SUM(count, term) ({ long sum = 0; for (int index = 0; index < (count); index++) sum += (term); sum; })
 #define BYTE(word) ((uchar)((word) >> 8 * index))
-#define DPP(control, rows, banks, reads_zero) BUILTIN(update_dpp, high, low, control, rows, banks, reads_zero)
+#define DPP(control, rows, banks, reads_zero) (uint)BUILTIN(update_dpp, high, low, control, rows, banks, reads_zero)
 #define NEAR(gpu, host) EMIT(EITHER(__builtin_rintf((gpu) * 4096), __builtin_rintf((host) * 4096)) + 65536)
 // Small whole numbers, whose products and sums are exact.
 #define LEFT(row, depth) ((int)(IN_LANE(row) >> 2 * (depth) & 3) - 1)
@@ -14,8 +14,8 @@
 
 TEST {
   uint lane = id % 32, column = id % 16, row = lane - column, low = first, high = second, other = third;
-  EMIT(EITHER(BUILTIN(readlane, low, 19), IN_LANE(19)));
-  if (lane > 4) EMIT(EITHER(BUILTIN(readfirstlane, low), IN_LANE(5)));
+  EMIT(EITHER((uint)BUILTIN(readlane, low, 19), IN_LANE(19)));
+  if (lane > 4) EMIT(EITHER((uint)BUILTIN(readfirstlane, low), IN_LANE(5)));
   EMIT(EITHER(BUILTIN(ballot_w32, low & 1), SUM(32, (IN_LANE(index) & 1) << index)));
   EMIT(EITHER(BUILTIN(mbcnt_lo, high, 3), __builtin_popcount(high & (1u << lane) - 1) + 3));
   EMIT(EITHER((uint)BUILTIN(ds_bpermute, high * 4, low), IN_LANE(high % 32)));

@@ -1,14 +1,20 @@
-// Divergent loops, scratch, calls and recursion.
+// Divergent loops, scratch, calls and a dynamic stack.
 #include "prelude.h"
+#pragma OPENCL EXTENSION __cl_clang_function_pointers : enable
 
 #define APART static __attribute__((noinline))
 
 constant ushort primes[] = {2, 3, 5, 7, 11, 13, 17, 19};
 
-APART uint fibonacci(uint count) { return count < 2 ? count : fibonacci(count - 1) + 3 * fibonacci(count - 2); }
 APART ulong twice(ulong value) { return 2 * value; }
 APART ulong squared(ulong value) { return value * value; }
 APART void bump(uint *word, uchar *byte) { *word += ++*byte; }
+APART uint with_dynamic_stack(uint count) {
+  uint *words = __builtin_alloca(4 * count);
+  for (uint index = 0; index < count; index++) words[index] = index * count;
+  bump(&words[count - 1], (uchar *)words);
+  return words[count - 1];
+}
 
 TEST {
   uint steps = 0;
@@ -43,6 +49,6 @@ done:
   EMIT(words[third % 40] + words[second % 40] + (signed char)bytes[first % 40]);
   bump(first & 2 ? &words[0] : (uint *)&results[0], &bytes[1]);
   EMIT(words[0]);
-  EMIT(fibonacci(second % 5));
+  EMIT(with_dynamic_stack(second % 5 + 2));
   EMIT((third & 1 ? twice : squared)(first));
 }

@@ -55,5 +55,5 @@ TEST {
   HALF(FMA(NARROW(first), NARROW(second >> 16), AS(float, (uint)third)))
   PACKED(left + right.yx)
   PACKED(left.xx * -right)
-  PACKED(left * (_Float16)2 + (VECTOR(_Float16, 2)){1, 0.1})
+  PACKED((left * (_Float16)2 + (VECTOR(_Float16, 2)){1, 0.1}))
 }

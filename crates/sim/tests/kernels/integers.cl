@@ -41,7 +41,7 @@ TEST {
   PACKED(left + right.yx)
   PACKED(left.yy - right)
   PACKED(left * right + left.yx)
-  PACKED(left * (short)3 + (VECTOR(short, 2)){1, -2}.y)
+  PACKED(left * (short)3 - (short)2)
   PACKED(left >> (right & (short)15))
   PAIRS(ushort, left << (right & (ushort)15))
   PACKED(MIN(left, right) ^ MAX(left.yx, right))

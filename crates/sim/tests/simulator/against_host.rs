@@ -43,7 +43,9 @@ fn compare(name: &str, ways: &[&str]) {
         run(&object, &launch, &mut arguments).unwrap_or_else(|error| panic!("{name} {way}: {error}"));
         let pairs = bytes_of(&arguments[0]).chunks(8).zip(wanted.chunks(8)).enumerate();
         let wrong = pairs.filter(|(_, (got, wanted))| got != wanted);
-        let lines: BTreeMap<_, _> = wrong.map(|(index, _)| (index % RESULTS, format!("{:x?}", &operands[index / RESULTS * 3..][..3]))).collect();
+        let lines: BTreeMap<_, _> = wrong
+            .map(|(index, _)| (index % RESULTS, format!("{:x?}", &operands[index / RESULTS * 3..][..3])))
+            .collect();
         assert!(lines.is_empty(), "{name} {way}: these lines differ, with these operands: {lines:#?}");
         assert!(bytes_of(&arguments[2]) == wanted_common, "{name} {way}: the common buffer differs");
     }

@@ -27,7 +27,9 @@ const ENCODINGS: &[(u64, u32, u64, &[u64])] = &[
 fn mnemonics_and_sizes_are_llvms() {
     let (mut ours, mut listing) = (BTreeSet::new(), String::new());
     for &(fixed, start, count, operand_sets) in ENCODINGS {
-        for bits in (0..count).flat_map(|opcode| operand_sets.iter().map(move |operands| fixed | opcode << start | operands)) {
+        for bits in
+            (0..count).flat_map(|opcode| operand_sets.iter().map(move |operands| fixed | opcode << start | operands))
+        {
             let bytes = u128::from(bits).to_le_bytes();
             let Ok((name, size)) = identify(&bytes) else { continue };
             listing += &format!("[{}]\n", bytes[..size].iter().map(u8::to_string).collect::<Vec<_>>().join(","));
@@ -36,10 +38,14 @@ fn mnemonics_and_sizes_are_llvms() {
     }
     let output = try_tool("llvm-mc-22 -triple=amdgcn -mcpu=gfx1100 -disassemble -show-encoding", listing.as_bytes());
     let mut confirmed = BTreeSet::new();
-    for (text, encoding) in String::from_utf8(output.stdout).unwrap().lines().filter_map(|line| line.split_once("; encoding: [")) {
+    for (text, encoding) in
+        String::from_utf8(output.stdout).unwrap().lines().filter_map(|line| line.split_once("; encoding: ["))
+    {
         let byte = |text: &str| u8::from_str_radix(&text[2..4], 16).unwrap();
         let bytes: Vec<u8> = encoding.split(',').map(byte).collect();
-        let mnemonics = text.split("::").map(|part| part.split_whitespace().next().unwrap().replace("_e32", "").replace("_e64", ""));
+        let mnemonics = text
+            .split("::")
+            .map(|part| part.split_whitespace().next().unwrap().replace("_e32", "").replace("_e64", ""));
         let name = mnemonics.collect::<Vec<_>>().join(" :: ");
         assert_eq!(identify(&bytes), Ok((name.clone(), bytes.len())), "{text}");
         confirmed.insert(name);

@@ -51,9 +51,14 @@ fn loads_need_their_waits() {
     listing.with("vmcnt(0)", "vmcnt(1)").fails(&["reads v", "vmcnt(0)"]);
     listing.with("s_waitcnt vmcnt(1)", "v_mov_b32 v1, 0").fails(&["v_mov_b32", "overwrites v1"]);
     let second_load = "s_load_b32 s20, s[0:1]\ns_waitcnt lgkmcnt(1)";
-    listing.with("s_load_b128", "s_mov_b64 s[22:23], s[0:1]\ns_load_b128").with("s_waitcnt lgkmcnt(0)", &second_load.replace("0:1", "22:23")).fails(&["lgkmcnt(0)"]);
+    listing
+        .with("s_load_b128", "s_mov_b64 s[22:23], s[0:1]\ns_load_b128")
+        .with("s_waitcnt lgkmcnt(0)", &second_load.replace("0:1", "22:23"))
+        .fails(&["lgkmcnt(0)"]);
     let shared = Listing::of("volatile local uint words[64]; words[id] = id; out[id] = words[id] + 1;");
-    shared.ending_in("ds_load_b32 v1, v0|ds_load_b32 v2, v0|s_waitcnt lgkmcnt(1)|v_add_nc_u32 v1, v1, v2").fails(&["reads v2", "lgkmcnt(0)"]);
+    shared
+        .ending_in("ds_load_b32 v1, v0|ds_load_b32 v2, v0|s_waitcnt lgkmcnt(1)|v_add_nc_u32 v1, v1, v2")
+        .fails(&["reads v2", "lgkmcnt(0)"]);
 }
 
 #[test]
@@ -63,11 +68,16 @@ fn memory_has_bounds() {
     listing.with("offset:768", "offset:-4").fails(&["offset -4"]);
     let shared = Listing::of("volatile local uint words[64]; words[id] = id;");
     shared.with("segment_fixed_size 256", "segment_fixed_size 252").fails(&["256 in the metadata, but 252"]);
-    shared.with("fixed_size 256", "fixed_size 252").with("fixed_size: 256", "fixed_size: 252").fails(&["ds_store_b32", "outside the work-group's LDS"]);
+    shared
+        .with("fixed_size 256", "fixed_size 252")
+        .with("fixed_size: 256", "fixed_size: 252")
+        .fails(&["ds_store_b32", "outside the work-group's LDS"]);
     let private = Listing::of("volatile uint words[64]; words[id] = id;");
     private.with(".amdhsa_enable_private_segment 1", ";").fails(&["scratch_store_b32", "scratch, which has 0 bytes"]);
     let carrying = Listing::of("out[id] = in[(ulong)in[id] + id * 4];");
-    carrying.with("v_add_co_ci_u32_e64", "v_cndmask_b32_e64 v7, 0, 0, vcc_lo\ns_mov_b32 vcc_lo, 0\nv_add_co_ci_u32_e64").fails(&["outside the buffer of argument 2"]);
+    carrying
+        .with("v_add_co_ci_u32_e64", "v_cndmask_b32_e64 v7, 0, 0, vcc_lo\ns_mov_b32 vcc_lo, 0\nv_add_co_ci_u32_e64")
+        .fails(&["outside the buffer of argument 2"]);
     listing.ending_in("s_getpc_b64 s[0:1]|global_store_b32 v0, v0, s[0:1]").fails(&["read-only"]);
     listing.ending_in("global_atomic_add_u32 v0, v0, s[0:1] offset:2").fails(&["not a multiple of 4"]);
 }

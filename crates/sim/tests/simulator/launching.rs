@@ -38,7 +38,8 @@ fn relocations_and_global_variables() {
 fn the_descriptor_chooses_whether_denormals_are_flushed() {
     let source = "kernel void test(global float *out) { out[0] *= 2; out[1] /= out[2]; }";
     for (flags, doubled) in [("-c", 6), ("-c -cl-denorms-are-zero", 0)] {
-        let mut arguments = [Argument::Buffer([3, 1e-37_f32.to_bits(), 3_f32.to_bits()].map(u32::to_le_bytes).concat())];
+        let mut arguments =
+            [Argument::Buffer([3, 1e-37_f32.to_bits(), 3_f32.to_bits()].map(u32::to_le_bytes).concat())];
         run(&compile(source, flags), &checked_launch(1, 1), &mut arguments).unwrap();
         assert_eq!(words_of(&arguments[0])[..2], [doubled, (1e-37_f32 / 3.0).to_bits()]);
     }

@@ -23,7 +23,9 @@ pub fn tool(words: &str, input: &[u8]) -> Vec<u8> {
 /// Compiles OpenCL C. The flags have to include `-c` or `-S`.
 pub fn compile(source: &str, flags: &str) -> Vec<u8> {
     let language = "-x cl -cl-std=CL2.0 -cl-no-stdinc -nogpulib -cl-fp32-correctly-rounded-divide-sqrt -w";
-    let source = format!("typedef unsigned char uchar; typedef unsigned short ushort; typedef unsigned uint; typedef unsigned long ulong; {source}");
+    let source = format!(
+        "typedef unsigned char uchar; typedef unsigned short ushort; typedef unsigned uint; typedef unsigned long ulong; {source}"
+    );
     tool(&format!("clang-22 -target amdgcn-amd-amdhsa -mcpu=gfx1100 -O2 {language} {flags} - -o -"), source.as_bytes())
 }
 
