@@ -11,7 +11,7 @@ use lemmac_ir::{Block, Dominators, Edge, Function, Linkage, Module, Op, Type, Va
 use smallvec::SmallVec;
 
 /// The largest block that is copied, its test included.
-const MAX_COPY_COST: u32 = 6;
+const MAX_COPY_COST: u32 = 4;
 /// How many dominators are searched for a branch on a value.
 const MAX_DOMINATORS: usize = 8;
 /// How many operations may lie between a known value and the branch.

@@ -14,11 +14,15 @@ use estimate::Estimator;
 use lemmac_ir::{Attr, Function, GlobalId, GlobalKind, Module, Op, TailKind, Value};
 use splice::Splicer;
 
-// The growth that one call may cause, in units of `size_of`.
-const COLD_GROWTH: u32 = 0;
-const PLAIN_GROWTH: u32 = 40;
-const HINTED_GROWTH: u32 = 65;
-const LOOP_BONUS: u32 = 20;
+// The growth that one call may cause is the sum of those that apply, in units of `size_of`.
+const PLAIN_GROWTH: u32 = 8;
+const HINT_BONUS: u32 = 30;
+const LOOP_BONUS: u32 = 45;
+/// A callee that makes no calls leaves all of its caller's registers free.
+const LEAF_BONUS: u32 = 30;
+/// This is divided among a callee's calls, so that one with hundreds of them does not swell the program.
+const SHARED_BONUS: u32 = 200;
+const MIN_SHARERS: u32 = 5;
 /// Larger callees are inlined only at their one call, or by order.
 pub const MAX_CALLEE_SIZE: u32 = 400;
 /// A caller takes in this many instructions by choice, and this many by order.
@@ -135,11 +139,13 @@ impl Inliner {
         let is_cold = module.call_has(caller, call, Attr::Cold)
             || [Attr::Cold, Attr::OptSize, Attr::MinSize].iter().any(|&attr| own.has(attr))
             || caller.op(caller.last(caller[call].block())) == Op::Unreachable;
-        let growth = match module.call_has(caller, call, Attr::InlineHint) {
-            _ if is_cold => COLD_GROWTH,
-            true => HINTED_GROWTH + u32::from(candidate.is_in_loop) * LOOP_BONUS,
-            false => PLAIN_GROWTH + u32::from(candidate.is_in_loop) * LOOP_BONUS,
-        };
+        let bonuses = [
+            (true, PLAIN_GROWTH + SHARED_BONUS / callees.reference_counts[callee.function.id.index()].max(MIN_SHARERS)),
+            (module.call_has(caller, call, Attr::InlineHint), HINT_BONUS),
+            (candidate.is_in_loop, LOOP_BONUS),
+            (!callee.summary.makes_calls, LEAF_BONUS),
+        ];
+        let growth: u32 = bonuses.iter().filter(|bonus| bonus.0 && !is_cold).map(|bonus| bonus.1).sum();
         let (size, limit) = (callee.summary.size, growth + size_of(caller, call));
         size <= limit || (size <= MAX_CALLEE_SIZE && self.estimator.fits(caller, call, &callee.function, limit))
     }

@@ -11,6 +11,7 @@ const FRAME_INTRINSICS: [&[u8]; 3] =
 pub struct Summary {
     pub size: u32,
     pub stack_bytes: u64,
+    pub makes_calls: bool,
     pub has_landing_pads: bool,
     /// Whether a copy of the body can stand for a call at all.
     pub is_inlinable: bool,
@@ -30,6 +31,7 @@ impl Summary {
                 continue;
             }
             summary.size += size_of(function, value);
+            summary.makes_calls |= inst.op.is_call();
             match inst.op {
                 Op::IndirectBr | Op::VaStart => summary.is_inlinable = false,
                 Op::LandingPad | Op::Resume => summary.has_landing_pads = true,

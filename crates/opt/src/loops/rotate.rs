@@ -6,7 +6,7 @@ use crate::duplicate::{Duplicator, cost_of_copy};
 use crate::graph::Graph;
 use lemmac_ir::{Attr, Function, LoopId, Module, Op};
 
-const MAX_HEADER_COST: u32 = 12;
+const MAX_HEADER_COST: u32 = 8;
 
 pub fn rotate(duplicator: &mut Duplicator, module: &Module, function: &mut Function, graph: &mut Graph) -> bool {
     let (_, loops) = graph.loops(function);

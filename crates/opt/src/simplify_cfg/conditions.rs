@@ -7,7 +7,7 @@ use lemmac_ir::{Block, Edge, Function, Inst, IntPredicate, MdKind, Op, Type, Val
 use smallvec::SmallVec;
 
 /// The most that the selects and the instructions of both sides may cost together.
-const MAX_SELECT_COST: u32 = 3;
+const MAX_SELECT_COST: u32 = 2;
 /// Free instructions count towards this.
 const MAX_SIDE_LENGTH: usize = 6;
 
