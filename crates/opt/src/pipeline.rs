@@ -37,13 +37,6 @@ pub(crate) struct Row {
     pub is_clean_up: bool,
 }
 
-impl Row {
-    /// False for what runs at every level, and even on `optnone` functions.
-    pub fn optimizes(&self) -> bool {
-        !matches!(self.pass, Pass::Inline(Policy::AlwaysInlineOnly))
-    }
-}
-
 const GLOBAL_DCE: &str = "globaldce";
 
 /// A name with options is matched before the bare name, whose options are ignored.
@@ -83,7 +76,6 @@ const ORDER: &[(Level, &[&str])] = &[
     (Level::O2, &["globalopt"]),
     (Level::O1, &["inline", "sroa"]),
     (Level::O1, &["gvn"]),
-    (Level::O1, &["simplifycfg<no-speculate-blocks>"]),
     (Level::O2, &["jump-threading"]),
     (Level::O1, &["simplifycfg"]),
     (Level::O1, &["elim-avail-extern"]),
@@ -157,6 +149,15 @@ impl Pipeline {
         Ok(pipeline)
     }
 
+    /// False if it does only what every level must.
+    pub(crate) fn optimizes(&self) -> bool {
+        self.rows.iter().any(|row| !matches!(row.pass, Pass::Inline(Policy::AlwaysInlineOnly)))
+    }
+
+    pub(crate) fn removes_dead_globals(&self) -> bool {
+        self.rows.iter().any(|row| row.name == GLOBAL_DCE)
+    }
+
     fn add(&mut self, text: &str) -> Result<()> {
         let level = match text {
             "default<O0>" => Level::O0,
@@ -188,7 +189,7 @@ pub fn optimize<'a>(
 ) -> Result<Box<dyn Bodies + 'a>> {
     let must_inline = |id: GlobalId| module[id].has_body() && module.attributes(id).function.has(Attr::AlwaysInline);
     let rows = &pipeline.rows;
-    if !rows.iter().any(Row::optimizes) && (rows.is_empty() || !module.global_ids().any(must_inline)) {
+    if !pipeline.optimizes() && (rows.is_empty() || !module.global_ids().any(must_inline)) {
         return Ok(bodies);
     }
     let mut runs = rows
@@ -198,11 +199,11 @@ pub fn optimize<'a>(
         .peekable();
     let first = runs.next_if(|run| matches!(run[0].pass, Pass::Function(_))).unwrap_or_default();
     let mut program = Program::new(module, observer, additions);
-    program.load(&*bodies, first, rows.iter().any(|row| row.name == GLOBAL_DCE))?;
+    program.load(&*bodies, first, pipeline)?;
     drop(bodies);
     for run in runs {
         match run[0].pass {
-            Pass::Function(_) => program.run_on_all(run)?,
+            Pass::Function(_) => program.run_on_each(program.module.global_ids(), run)?,
             Pass::Inline(policy) => bottom_up::run(&mut program, policy, run)?,
             Pass::Program(pass) => {
                 observer.time(run[0].name, || pass(&mut program));

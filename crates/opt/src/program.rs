@@ -2,10 +2,10 @@
 
 use crate::inline::{Callees, Summary};
 use crate::interprocedural::liveness::Liveness;
-use crate::pipeline::Row;
+use crate::pipeline::{Pipeline, Row};
 use crate::queries::all_values;
 use crate::worker::Worker;
-use lemmac_ir::{Bodies, Function, GlobalId, GlobalKind, Module, Observer, Op, Result, StoredBodies, Value};
+use lemmac_ir::{Attr, Bodies, Function, GlobalId, GlobalKind, Module, Observer, Op, Result, StoredBodies, Value};
 use rayon::prelude::*;
 use std::sync::{Mutex, MutexGuard};
 
@@ -67,11 +67,12 @@ impl<'a> Program<'a> {
         self.workers[rayon::current_thread_index().unwrap_or(0)].lock().expect("no pass panics")
     }
 
-    /// Decodes bodies, and runs `rows` on each while it is still in the cache. With `only_live`, what nothing refers
-    /// to is removed without being decoded.
-    pub fn load(&mut self, source: &dyn Bodies, rows: &[Row], only_live: bool) -> Result<()> {
+    /// Decodes bodies, and runs `rows` on each while it is still in the cache. If the pipeline would remove
+    /// what nothing refers to, that goes now, without being decoded.
+    pub fn load(&mut self, source: &dyn Bodies, rows: &[Row], pipeline: &Pipeline) -> Result<()> {
+        let is_optimizing = pipeline.optimizes();
         let mut liveness = Liveness::new(self.module);
-        if !only_live {
+        if !pipeline.removes_dead_globals() {
             self.module.global_ids().for_each(|id| liveness.mark(id));
         }
         loop {
@@ -82,6 +83,10 @@ impl<'a> Program<'a> {
             }
             let load = |&id| {
                 let mut function = source.take(module, id)?;
+                if is_optimizing && !module.attributes(id).function.has(Attr::OptNone) {
+                    function.debug_records.clear();
+                    function.flatten_addresses(&module.types);
+                }
                 self.worker().run(module, &mut function, None, rows, self.observer)?;
                 Ok(Body::new(module, function))
             };
@@ -93,19 +98,27 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// Runs `rows` on bodies that are taken out of the program.
-    pub fn run_on(&self, bodies: &mut [Box<Body>], callees: Option<Callees>, rows: &[Row]) -> Result<()> {
+    /// Runs passes on bodies that are taken out of the program.
+    pub fn run_on<'r>(
+        &self,
+        bodies: &mut [Box<Body>],
+        callees: Option<Callees>,
+        rows_for: impl Fn(&Body) -> &'r [Row] + Sync,
+    ) -> Result<()> {
         let run = |body: &mut Box<Body>| {
-            self.worker().run(self.module, &mut body.function, callees, rows, self.observer)?;
-            body.refresh(self.module);
+            let rows = rows_for(body);
+            if self.worker().run(self.module, &mut body.function, callees, rows, self.observer)? {
+                body.refresh(self.module);
+            }
             Ok(())
         };
         bodies.par_iter_mut().with_max_len(1).map(run).collect::<Vec<_>>().into_iter().collect()
     }
 
-    pub fn run_on_all(&mut self, rows: &[Row]) -> Result<()> {
-        let mut bodies: Vec<_> = self.bodies.iter_mut().filter_map(Option::take).collect();
-        self.run_on(&mut bodies, None, rows)?;
+    /// Runs `rows` on those of the globals that have bodies.
+    pub fn run_on_each(&mut self, globals: impl Iterator<Item = GlobalId>, rows: &[Row]) -> Result<()> {
+        let mut bodies: Vec<_> = globals.filter_map(|id| self.bodies[id.index()].take()).collect();
+        self.run_on(&mut bodies, None, |_| rows)?;
         for body in bodies {
             let index = body.function.id.index();
             self.bodies[index] = Some(body);

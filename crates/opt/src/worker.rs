@@ -33,7 +33,7 @@ impl Worker {
         Self { combiner: Combiner::new(additions), ..Self::default() }
     }
 
-    /// Leaves a function that it optimized compact. `callees` must be there if the rows include the inliner.
+    /// Returns whether the function may have changed. `callees` must be there if the rows include the inliner.
     pub fn run(
         &mut self,
         module: &Module,
@@ -41,33 +41,29 @@ impl Worker {
         callees: Option<Callees>,
         rows: &[Row],
         observer: &dyn Observer,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let attributes = &module.attributes(function.id).function;
         if attributes.has(Attr::Naked) {
-            return Ok(());
-        }
-        let is_optimized = !attributes.has(Attr::OptNone) && rows.iter().any(Row::optimizes);
-        if is_optimized {
-            function.debug_records.clear();
-            function.flatten_addresses(&module.types);
+            return Ok(false);
         }
         self.graph.invalidate();
         let block_count = function.block_count();
-        let mut changed = false;
+        let (mut is_optimized, mut has_inlined, mut needs_clean_up) = (false, false, false);
         for row in rows {
-            if row.is_clean_up && !changed {
-                continue;
-            }
-            let has_changed = match (row.pass, callees) {
+            let changed = match (row.pass, callees) {
+                _ if row.is_clean_up && !needs_clean_up => continue,
                 (Pass::Inline(_), Some(callees)) => {
-                    observer.time(row.name, || self.inliner.run(callees, module, function, &mut self.graph))
+                    has_inlined =
+                        observer.time(row.name, || self.inliner.run(callees, module, function, &mut self.graph));
+                    has_inlined
                 }
-                (Pass::Function(pass), _) if is_optimized => {
+                (Pass::Function(pass), _) if !attributes.has(Attr::OptNone) => {
+                    is_optimized = true;
                     observer.time(row.name, || self.run_pass(pass, module, function))
                 }
                 _ => continue,
             };
-            changed = has_changed || row.is_clean_up;
+            needs_clean_up = changed || row.is_clean_up;
             if observer.is_active() {
                 observer.after_pass(row.name, module, function)?;
             }
@@ -81,7 +77,7 @@ impl Worker {
         if is_optimized {
             observer.time("compact", || function.compact(&mut self.numbers));
         }
-        Ok(())
+        Ok(is_optimized || has_inlined)
     }
 
     fn run_pass(&mut self, pass: FunctionPass, module: &Module, function: &mut Function) -> bool {

@@ -4,6 +4,7 @@
 mod estimate;
 mod splice;
 mod summary;
+mod unwinding;
 
 pub use summary::Summary;
 
@@ -25,6 +26,8 @@ const SHARED_BONUS: u32 = 200;
 const MIN_SHARERS: u32 = 5;
 /// Larger callees are inlined only at their one call, or by order.
 pub const MAX_CALLEE_SIZE: u32 = 400;
+/// A caller absorbs no callee this many times its size, or a chain of single calls would take quadratic time.
+const MAX_ABSORBED_RATIO: u32 = 64;
 /// A caller takes in this many instructions by choice, and this many by order.
 const CHOSEN_BUDGET: u32 = 40_000;
 const ORDERED_BUDGET: u32 = 2_000_000;
@@ -53,6 +56,14 @@ impl Callees<'_> {
         module[function].linkage.is_local() && self.reference_counts[function.index()] == 1
     }
 
+    /// Whether its only caller will very likely inline it, whatever its size.
+    pub fn will_absorb(&self, module: &Module, callee: &Body) -> bool {
+        self.policy == Policy::BySize
+            && callee.summary.is_inlinable
+            && callee.summary.stack_bytes <= MAX_STACK_BYTES
+            && self.is_single_use(module, callee.function.id)
+    }
+
     fn inlinable(&self, module: &Module, caller: &Function, call: Value) -> Option<&Body> {
         let id = module.direct_callee(caller, call)?;
         self.bodies[id.index()].as_deref().filter(|body| self.is_finished[id.index()] && body.summary.is_inlinable)
@@ -63,6 +74,8 @@ impl Callees<'_> {
 struct Candidate {
     call: Value,
     is_in_loop: bool,
+    /// The caller's, before anything was inlined.
+    own_size: u32,
     /// How many inlined bodies it was copied through.
     nesting: u32,
 }
@@ -81,12 +94,14 @@ impl Inliner {
         if !all_values(caller).any(|value| is_candidate(caller, value)) {
             return false;
         }
+        let own_size = caller.value_count() as u32;
         let (dominators, loops) = graph.loops(caller);
         for &block in dominators.reverse_postorder() {
             let calls = caller.instructions(block).filter(|&value| is_candidate(caller, value));
             self.candidates.extend(calls.map(|call| Candidate {
                 call,
                 is_in_loop: loops.depth(block) > 0,
+                own_size,
                 nesting: 0,
             }));
         }
@@ -134,7 +149,7 @@ impl Inliner {
             return false;
         }
         if candidate.nesting == 0 && callees.is_single_use(module, callee.function.id) {
-            return true;
+            return callee.summary.size <= MAX_CALLEE_SIZE.max(candidate.own_size.saturating_mul(MAX_ABSORBED_RATIO));
         }
         let is_cold = module.call_has(caller, call, Attr::Cold)
             || [Attr::Cold, Attr::OptSize, Attr::MinSize].iter().any(|&attr| own.has(attr))
@@ -154,11 +169,10 @@ impl Inliner {
 fn is_possible(module: &Module, caller: &Function, call: Value, callee: &Body) -> bool {
     let (site, id) = (caller.call_site(call), callee.function.id);
     let (own, other) = (module.attributes(caller.id), module.attributes(id));
-    let can_unwind_alike =
-        caller.op(call) == Op::Call && personality_of(module, caller.id) == personality_of(module, id);
+
     site.tail != TailKind::MustTail
         && !module[site.attributes].function.has(Attr::NoInline)
-        && (!callee.summary.has_landing_pads || can_unwind_alike)
+        && (!callee.summary.has_landing_pads || personality_of(module, caller.id) == personality_of(module, id))
         && summary::are_compatible(&own.function, &other.function)
 }
 

@@ -1,6 +1,7 @@
 //! Replaces a call by a copy of the callee's body. Constants fold as they are copied, and a block is copied only once
 //! an edge that can be taken leads to it, so a template with constant arguments costs only what is left of it.
 
+use super::unwinding;
 use crate::queries::{add_stack_slot, successor_for};
 use lemmac_ir::{Attr, Block, Edge, Function, Inst, Loc, MdKind, Module, Op, TailKind, Type, Value, fold};
 use smallvec::SmallVec;
@@ -21,7 +22,8 @@ pub struct Splicer {
     returns: Vec<(Block, Value)>,
     /// The new allocas that have no lifetime markers of their own.
     unmarked: Vec<Value>,
-    calls: Vec<Value>,
+    /// The copied calls, landing pads and resumes.
+    unwinding: Vec<Value>,
     /// The copied calls that gained a constant callee or argument.
     pub promising_calls: Vec<Value>,
     pub copied_instructions: u32,
@@ -38,13 +40,13 @@ struct Site<'a> {
 }
 
 impl Splicer {
-    /// For an `invoke`, the callee must have no landing pads.
+    /// A callee with landing pads must have the caller's personality.
     pub fn splice(&mut self, module: &Module, caller: &mut Function, call: Value, callee: &Function) {
         let loc = caller[call].loc;
         let site = Site { module, callee, call, debug_loc: caller.debug_location(loc).map(|_| loc) };
         self.values.clear();
         self.values.resize(callee.value_count(), Value::NONE);
-        for list in [&mut self.unmarked, &mut self.calls, &mut self.promising_calls] {
+        for list in [&mut self.unmarked, &mut self.unwinding, &mut self.promising_calls] {
             list.clear();
         }
         self.copied_instructions = 0;
@@ -148,8 +150,9 @@ impl Splicer {
                 return caller.place_at_start(copy, Block::ENTRY);
             }
             Op::LifetimeStart => self.unmarked.retain(|&alloca| alloca != operands[0]),
+            Op::LandingPad | Op::Resume => self.unwinding.push(copy),
             Op::Call | Op::Invoke => {
-                self.calls.push(copy);
+                self.unwinding.push(copy);
                 let mut pairs = callee.operands(value).zip(operands);
                 if pairs.any(|(old, new)| caller.is_constant(new) && !callee.is_constant(old)) {
                     self.promising_calls.push(copy);
@@ -193,7 +196,7 @@ impl Splicer {
         self.returns.iter().for_each(|&(block, _)| caller.at_end(block, loc).jump(tail));
         if is_invoke {
             let pad = caller.successors(waiting)[0];
-            self.calls.iter().rev().for_each(|&copy| unwind_to(site.module, caller, copy, pad));
+            unwinding::connect(site.module, caller, &self.unwinding, pad);
             caller.unlink(call);
             caller.place_at_start(call, tail);
             caller.remove_block(waiting);
@@ -265,28 +268,5 @@ fn keep_allocas_ahead(caller: &mut Function, call: Value) {
             caller.place_at_start(value, Block::ENTRY);
         }
         value = next;
-    }
-}
-
-/// Turns a call that may unwind into an invoke with the same landing pad, and phi operands there, as the edge `pad`.
-fn unwind_to(module: &Module, caller: &mut Function, call: Value, pad: Edge) {
-    let target = caller.operand(call, 0);
-    let is_intrinsic = module.direct_callee(caller, call).is_some_and(|id| module[id].name.starts_with(b"llvm."));
-    if is_intrinsic
-        || module.call_has(caller, call, Attr::NoUnwind)
-        || (caller.op(target) == Op::Asm && !caller.asm_of(target).unwinds)
-    {
-        return;
-    }
-    let block = caller[call].block();
-    let rest = caller.split_block(caller.next(call));
-    caller[call].op = Op::Invoke;
-    caller.call_site_mut(call).tail = TailKind::None;
-    caller.add_edge(block, rest);
-    caller.add_edge(block, pad.block);
-    let mut phi = caller.first(pad.block);
-    while caller.op(phi) == Op::Phi {
-        caller.push_phi_operand(phi, caller.operand(phi, pad.index as usize));
-        phi = caller.next(phi);
     }
 }

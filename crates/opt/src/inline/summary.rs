@@ -7,6 +7,9 @@ use lemmac_ir::{Attr, AttrSet, Function, GlobalId, Module, Op, TailKind};
 const FRAME_INTRINSICS: [&[u8]; 3] =
     [b"llvm.localescape", b"llvm.icall.branch.funnel", b"llvm.experimental.deoptimize"];
 
+/// A feature, one that brings it along, and the way to turn it off. rustc names it only on its vector wrappers.
+const IMPLIED: [(&[u8], &[u8], &[u8]); 2] = [(b"+neon", b"+v8a", b"-neon"), (b"+fp-armv8", b"+v8a", b"-fp-armv8")];
+
 #[derive(Clone, Copy, Default)]
 pub struct Summary {
     pub size: u32,
@@ -61,7 +64,11 @@ pub fn are_compatible(caller: &AttrSet, callee: &AttrSet) -> bool {
     let features = |set| AttrSet::string(set, "target-features").unwrap_or_default();
     let (offered, needed) = (features(caller), features(callee));
     let split = |list| <[u8]>::split(list, |&byte| byte == b',');
-    let is_offered = |feature: &[u8]| !feature.starts_with(b"+") || split(offered).any(|other| other == feature);
+    let is_listed = |feature: &[u8]| split(offered).any(|other| other == feature);
+    let is_implied = |feature: &[u8]| {
+        IMPLIED.iter().any(|&(implied, by, unless)| implied == feature && is_listed(by) && !is_listed(unless))
+    };
+    let is_offered = |feature: &[u8]| !feature.starts_with(b"+") || is_listed(feature) || is_implied(feature);
     let processor = |set| AttrSet::string(set, "target-cpu");
     (offered == needed || split(needed).all(is_offered))
         && (processor(callee).is_none() || processor(callee) == processor(caller))

@@ -4,6 +4,9 @@
 //! closes it, so the one huge recursive component of a real program does not become one task. Functions whose callees
 //! are done form a wave, which runs in parallel. Reference counts change, and dead bodies are freed, only between
 //! waves, so the result does not depend on threads.
+//!
+//! A function that will vanish into its only caller is optimized there, and not at every level of a chain of such
+//! calls. If it stays after all, it catches up at the end.
 
 use super::liveness::named_outside_bodies;
 use crate::inline::{Callees, MAX_CALLEE_SIZE, Policy, personality_of};
@@ -15,12 +18,15 @@ pub fn run(program: &mut Program, policy: Policy, rows: &[Row]) -> Result<()> {
     let mut counts = count_references(program);
     let mut is_finished = vec![false; counts.len()];
     let callees = Callees { policy, bodies: &program.bodies, is_finished: &is_finished, reference_counts: &counts };
+    let mut put_off = Vec::new();
     for wave in form_waves(program, callees) {
         let mut bodies: Vec<_> = wave.iter().filter_map(|id| program.bodies[id.index()].take()).collect();
         bodies.iter().for_each(|body| adopt_personality(program, policy, body));
         let old_references: Vec<_> = bodies.iter().flat_map(|body| &body.references).copied().collect();
         let callees = Callees { policy, bodies: &program.bodies, is_finished: &is_finished, reference_counts: &counts };
-        program.run_on(&mut bodies, Some(callees), rows)?;
+        let is_put_off = |body: &Body| rows.len() > 1 && callees.will_absorb(program.module, body);
+        put_off.extend(bodies.iter().filter(|body| is_put_off(body)).map(|body| body.function.id));
+        program.run_on(&mut bodies, Some(callees), |body| if is_put_off(body) { &rows[..1] } else { rows })?;
         for body in bodies {
             body.references.iter().for_each(|&(global, count)| counts[global.index()] += count);
             let index = body.function.id.index();
@@ -28,7 +34,8 @@ pub fn run(program: &mut Program, policy: Policy, rows: &[Row]) -> Result<()> {
         }
         release(program, &mut counts, old_references);
     }
-    Ok(())
+    let rest: Vec<Row> = rows[1..].iter().map(|&row| Row { is_clean_up: false, ..row }).collect();
+    program.run_on_each(put_off.into_iter(), &rest)
 }
 
 fn count_references(program: &Program) -> Vec<u32> {

@@ -46,9 +46,7 @@ pub fn bypass(function: &mut Function, block: Block) -> bool {
             changed |= redirect(function, block, index, function.successors(block)[successor]);
         }
     }
-    if changed && function.predecessors(block).is_empty() {
-        function.remove_block(block);
-    }
+
     changed
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A round goes forwards, folding terminators and trivial phis and merging blocks, and then backwards, sending edges
 //! past blocks that do nothing and flattening small conditionals. In these orders an instruction or an edge moves
-//! only once in a round. Edges from an `indirectbr` or into a landing pad are never redirected.
+//! only once in a round, and later rounds look only near the changes of the one before. Edges from an `indirectbr` or into a landing pad are never redirected.
 
 mod bypass;
 mod conditions;
@@ -11,14 +11,17 @@ mod terminators;
 use crate::graph::Graph;
 use lemmac_ir::{Block, Function, Module, Op, Value};
 
-const MAX_ROUNDS: usize = 8;
+const MAX_ROUNDS: u8 = 8;
 
 #[derive(Default)]
 pub struct SimplifyCfg {
     order: Vec<Block>,
     /// Set once a branch is decided, which may leave blocks unreachable. Other steps keep the order valid.
     is_order_stale: bool,
-    /// By block.
+    round: u8,
+    changed: bool,
+    /// By block: the last round that has reason to look at it and at its predecessors.
+    due_until: Vec<u8>,
     is_visited: Vec<bool>,
     is_loop_header: Vec<bool>,
 }
@@ -26,17 +29,18 @@ pub struct SimplifyCfg {
 impl SimplifyCfg {
     /// Selects hide conditions from jump threading, so the early rows of a pipeline make none.
     pub fn run(&mut self, module: &Module, function: &mut Function, graph: &mut Graph, makes_selects: bool) -> bool {
-        let mut changed = false;
-        self.is_order_stale = true;
-        for _ in 0..MAX_ROUNDS {
+        self.due_until.clear();
+        self.due_until.resize(function.block_count(), 0);
+        (self.changed, self.is_order_stale) = (false, true);
+        for round in 0..MAX_ROUNDS {
+            self.round = round;
             if std::mem::take(&mut self.is_order_stale) {
                 graph.reverse_postorder(function, &mut self.order);
                 self.find_loop_headers(function);
             }
-            changed |= self.forwards(module, function);
+            self.forwards(module, function);
             let has_more = self.backwards(function, makes_selects);
-            changed |= has_more;
-            if changed {
+            if self.changed {
                 graph.invalidate();
             }
             if !has_more {
@@ -46,7 +50,21 @@ impl SimplifyCfg {
         if self.is_order_stale {
             graph.reverse_postorder(function, &mut self.order);
         }
-        changed
+        self.changed
+    }
+
+    #[inline]
+    fn is_due(&self, function: &Function, block: Block) -> bool {
+        let is_marked = |block: Block| self.due_until[block.index()] >= self.round;
+        function.is_block_live(block)
+            && (is_marked(block) || function.successors(block).iter().any(|edge| is_marked(edge.block)))
+    }
+
+    /// Records a change to a block or to its edges.
+    fn touch(&mut self, function: &Function, block: Block) {
+        self.changed = true;
+        self.due_until[block.index()] = self.round + 1;
+        function.successors(block).iter().for_each(|edge| self.due_until[edge.block.index()] = self.round + 1);
     }
 
     fn find_loop_headers(&mut self, function: &Function) {
@@ -62,48 +80,61 @@ impl SimplifyCfg {
         }
     }
 
-    fn forwards(&mut self, module: &Module, function: &mut Function) -> bool {
-        let mut changed = false;
-        for &block in &self.order {
-            if !function.is_block_live(block) {
+    fn forwards(&mut self, module: &Module, function: &mut Function) {
+        for position in 0..self.order.len() {
+            let block = self.order[position];
+            if !self.is_due(function, block) {
                 continue;
             }
             if is_orphan(function, block) {
+                self.touch(function, block);
                 terminators::make_unreachable(function, block);
                 continue;
             }
-            changed |= remove_trivial_phis(function, block);
+            let mut changed = remove_trivial_phis(function, block);
             loop {
-                if terminators::simplify(module, function, block) {
-                    (changed, self.is_order_stale) = (true, true);
+                if let Some(step) = terminators::find_step(module, function, block) {
+                    self.touch(function, block);
+                    self.is_order_stale = true;
+                    terminators::take_step(function, block, step);
                 }
                 if !absorb_successor(function, block) {
                     break;
                 }
                 changed = true;
             }
+            // The backward half of this round is all that these changes need.
+            self.changed |= changed;
+            if changed {
+                self.due_until[block.index()] = self.due_until[block.index()].max(self.round);
+            }
         }
-        changed
     }
 
+    /// Returns whether it changed anything.
     fn backwards(&mut self, function: &mut Function, makes_selects: bool) -> bool {
         let mut changed = false;
-        for &block in self.order.iter().rev() {
-            if !function.is_block_live(block) || is_orphan(function, block) {
+        for position in (0..self.order.len()).rev() {
+            let block = self.order[position];
+            if !self.is_due(function, block) || is_orphan(function, block) {
                 continue;
             }
-            if function.op(function.last(block)) == Op::CondBr {
-                changed |= conditions::merge_range_checks(function, block);
-                if makes_selects && conditions::convert_to_selects(function, block) {
-                    absorb_successor(function, block);
-                    changed = true;
-                }
+            if function.op(function.last(block)) == Op::CondBr
+                && (conditions::merge_range_checks(function, block)
+                    || (makes_selects && conditions::convert_to_selects(function, block)))
+            {
+                absorb_successor(function, block);
+                self.touch(function, block);
+                changed = true;
             }
             // Going past a loop's header would give the loop a second entry, or merge it with another.
-            let is_conditional = function.successors(block).len() > 1;
             if !self.is_loop_header[block.index()] && bypass::bypass(function, block) {
+                self.touch(function, block);
+                self.is_order_stale |= function.successors(block).len() > 1;
                 changed = true;
-                self.is_order_stale |= is_conditional;
+                if is_orphan(function, block) {
+                    function.remove_block(block);
+                }
             }
         }
         changed

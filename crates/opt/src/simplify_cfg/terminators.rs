@@ -3,29 +3,38 @@
 use crate::queries::taken_successor;
 use lemmac_ir::{Attr, Block, Function, Inst, IntPredicate, Module, Op, Type, Value};
 
-pub fn simplify(module: &Module, function: &mut Function, block: Block) -> bool {
+#[derive(Clone, Copy)]
+pub enum Step {
+    KeepSuccessor(usize),
+    DropCases,
+    DropLandingPad,
+}
+
+#[inline]
+pub fn find_step(module: &Module, function: &Function, block: Block) -> Option<Step> {
     let terminator = function.last(block);
     match function.op(terminator) {
-        Op::CondBr | Op::Switch => {
-            if let Some(keep) = only_successor(function, block, terminator) {
-                function.fold_branch(block, keep);
-                return true;
-            }
-            function.op(terminator) == Op::Switch && simplify_switch(function, block, terminator)
-        }
-        Op::Invoke if module.call_has(function, terminator, Attr::NoUnwind) => {
-            let call = function.call_inst(Op::Call, function.ty(terminator), *function.call_site(terminator));
+        Op::CondBr => only_successor(function, block, terminator).map(Step::KeepSuccessor),
+        Op::Switch => only_successor(function, block, terminator).map(Step::KeepSuccessor).or_else(|| {
+            let count = function.successors(block).len();
+            (count == 2 || (1..count).any(|index| is_needless_case(function, block, index))).then_some(Step::DropCases)
+        }),
+        Op::Invoke => module.call_has(function, terminator, Attr::NoUnwind).then_some(Step::DropLandingPad),
+        _ => None,
+    }
+}
+
+pub fn take_step(function: &mut Function, block: Block, step: Step) {
+    let terminator = function.last(block);
+    function.clear_attachments(terminator);
+    match step {
+        Step::KeepSuccessor(index) => function.fold_branch(block, index),
+        Step::DropCases => drop_cases(function, block, terminator),
+        Step::DropLandingPad => {
             function.remove_edge(block, 1);
-            function.rewrite(
-                terminator,
-                call.with_flags(function[terminator].flags),
-                &function.operand_list(terminator),
-            );
-            function.clear_attachments(terminator);
+            function[terminator].op = Op::Call;
             function.append(block, Inst::new(Op::Br, Type::VOID).with_loc(function[terminator].loc), &[]);
-            true
         }
-        _ => false,
     }
 }
 
@@ -56,24 +65,20 @@ fn only_successor(function: &Function, block: Block, terminator: Value) -> Optio
     })
 }
 
-fn simplify_switch(function: &mut Function, block: Block, switch: Value) -> bool {
-    let default = function.successors(block)[0].block;
-    let is_needless = |function: &Function, index: usize| {
-        let to = function.successors(block)[index].block;
-        to == default || is_never_entered(function, to)
-    };
-    let count = function.successors(block).len();
-    if count > 2 && !(1..count).any(|index| is_needless(function, index)) {
-        return false;
-    }
+fn is_needless_case(function: &Function, block: Block, index: usize) -> bool {
+    let successors = function.successors(block);
+    successors[index].block == successors[0].block || is_never_entered(function, successors[index].block)
+}
+
+/// A switch with one case left becomes a conditional branch.
+fn drop_cases(function: &mut Function, block: Block, switch: Value) {
     let mut operands = function.operand_list(switch);
-    for index in (1..count).rev() {
-        if is_needless(function, index) {
+    for index in (1..operands.len()).rev() {
+        if is_needless_case(function, block, index) {
             function.remove_edge(block, index);
             operands.swap_remove(index);
         }
     }
-    function.clear_attachments(switch);
     if let [tested, case] = *operands {
         let is_case = function.before(switch).icmp(IntPredicate::Eq, tested, case);
         function.rewrite(switch, Inst::new(Op::CondBr, Type::VOID), &[is_case]);
@@ -81,5 +86,4 @@ fn simplify_switch(function: &mut Function, block: Block, switch: Value) -> bool
     } else {
         function.rewrite(switch, function[switch], &operands);
     }
-    true
 }

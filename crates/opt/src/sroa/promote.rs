@@ -13,6 +13,9 @@ const END: u32 = u32::MAX;
 /// Frontiers can be quadratic. Past this many entries for each block, every join may get a phi.
 const FRONTIER_BUDGET: usize = 64;
 
+/// With no more sites than this, testing each is quicker than climbing the dominator tree.
+const FEW_SITES: usize = 8;
+
 /// Many linked lists in one array.
 #[derive(Default)]
 struct Lists<T>(Vec<(T, u32)>);
@@ -65,6 +68,8 @@ pub struct Promoter {
     every_join: bool,
     states: Vec<BlockState>,
     blocks: Vec<Block>,
+    /// The blocks where the current variable is stored or may need a phi.
+    sites: Vec<Block>,
     empty_phis: Vec<Value>,
 }
 
@@ -198,18 +203,19 @@ impl Promoter {
             self.states.clear();
             self.states.resize(function.block_count(), BlockState::default());
         }
+        self.sites.clear();
         for (block, value) in self.definitions.items(variable.definitions) {
             let state = &mut self.states[block.index()];
             (state.exit_stamp, state.at_exit) = (stamp, value);
-            if !self.every_join {
-                self.blocks.push(block);
-            }
+            self.sites.push(block);
         }
-        while let Some(block) = self.blocks.pop() {
+        let mut next = 0;
+        while let Some(&block) = self.sites.get(next).filter(|_| !self.every_join) {
+            next += 1;
             for join in self.frontiers.items(self.frontier_heads[block.index()]) {
                 let state = &mut self.states[join.index()];
                 if std::mem::replace(&mut state.join_stamp, stamp) != stamp && state.exit_stamp != stamp {
-                    self.blocks.push(join);
+                    self.sites.push(join);
                 }
             }
         }
@@ -257,7 +263,12 @@ impl Promoter {
                 self.empty_phis.push(phi);
                 break phi;
             }
-            block = dominators.parent(block);
+            block = if self.sites.len() <= FEW_SITES && !self.every_join {
+                let above = self.sites.iter().copied().filter(|&site| site != block && dominators.dominates(site, block));
+                above.max_by_key(|&site| dominators.position(site)).unwrap_or(Block::NONE)
+            } else {
+                dominators.parent(block)
+            };
             match self.states.get(block.index()) {
                 None => break function.undef(variable.ty),
                 Some(above) if above.exit_stamp == stamp => break above.at_exit,
