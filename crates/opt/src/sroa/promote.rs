@@ -264,7 +264,8 @@ impl Promoter {
                 break phi;
             }
             block = if self.sites.len() <= FEW_SITES && !self.every_join {
-                let above = self.sites.iter().copied().filter(|&site| site != block && dominators.dominates(site, block));
+                let above =
+                    self.sites.iter().copied().filter(|&site| site != block && dominators.dominates(site, block));
                 above.max_by_key(|&site| dominators.position(site)).unwrap_or(Block::NONE)
             } else {
                 dominators.parent(block)
