@@ -28,15 +28,7 @@ pub(crate) fn lower_constant(module: &Module, function: &mut Function, value: Va
         Op::Zero => function.zero(ty),
         Op::Undef => function.undef(ty),
         Op::Poison => function.poison(ty),
-        Op::Global => {
-            let (global, offset) = function.global_of(value);
-            function.global(ty, global, offset)
-        }
-        Op::BlockAddress => {
-            let (owner, block) = function.block_address_of(value);
-            function.block_address(ty, owner, block)
-        }
-        Op::Symbol => function.symbol(ty, function.symbol_of(value)),
+        // An address only changes its type, which saves hashing. A twin that folding makes later does no harm.
         _ => value,
     };
     if lowered == value {

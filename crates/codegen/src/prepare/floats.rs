@@ -140,7 +140,11 @@ fn compare(builder: &mut Builder, predicate: FloatPredicate, operands: &[Value])
 /// Each class is a range of bit patterns, so each run of wanted classes is one range check: of the magnitude if the
 /// sign does not matter, else of all the bits.
 fn test_class(builder: &mut Builder, value: Value, classes: u64) -> Value {
+    const NANS: u64 = 3;
     let ty = builder.ty(value);
+    if classes == NANS && ty.scalar() != Type::FP128 {
+        return builder.fcmp(FloatPredicate::Uno, value, value);
+    }
     let (width, bits_type) = (ty.width(), ty.with_element(Type::int(ty.width())));
     let (sign, least_normal) = (1u128 << (width - 1), 1u128 << fraction_width(ty));
     let infinity = sign - least_normal;
@@ -165,9 +169,12 @@ fn test_class(builder: &mut Builder, value: Value, classes: u64) -> Value {
             let low = starts[end];
             end += run.len();
             if run[0] {
-                let (shift, count) = (number(builder, (base + low).wrapping_neg()), number(builder, starts[end] - low));
-                let distance = if base + low == 0 { bits } else { builder.binary(Op::Add, bits, shift) };
-                let within = builder.icmp(IntPredicate::Ult, distance, count);
+                let (start, count) = (base + low, starts[end] - low);
+                let (predicate, shift, bound) =
+                    if count == 1 { (IntPredicate::Eq, 0, start) } else { (IntPredicate::Ult, start, count) };
+                let (negated, bound) = (number(builder, shift.wrapping_neg()), number(builder, bound));
+                let distance = if shift == 0 { bits } else { builder.binary(Op::Add, bits, negated) };
+                let within = builder.icmp(predicate, distance, bound);
                 result = Some(result.map_or(within, |earlier| builder.binary(Op::Or, earlier, within)));
             }
         }

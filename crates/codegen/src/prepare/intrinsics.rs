@@ -78,6 +78,13 @@ impl Context<'_> {
             (["stepvector", ..] | ["experimental", "stepvector", _], []) if ty.is_int() && ty.is_vector() => {
                 step_vector(builder, ty)
             }
+            (["vector", "reverse", _] | ["experimental", "vector", "reverse"], &[only])
+                if only == ty && ty.is_vector() =>
+            {
+                let picks: Values = (0..ty.lanes()).rev().map(|lane| builder.int(Type::I32, lane.into())).collect();
+                let picks = builder.aggregate(ty.with_element(Type::I32), &picks);
+                builder.node(Op::ShuffleVector, ty, &[arguments[0], arguments[0], picks])
+            }
             (["get", "active", "lane"], &[base, limit])
                 if base == limit
                     && base.is_scalar_int()

@@ -206,7 +206,7 @@ impl Context<'_> {
         let function = &mut *self.function;
         let inst = function[access];
         let ty = if inst.op == Op::Load { inst.ty } else { function.ty(function.operand(access, 0)) };
-        if inst.access().ordering() != Ordering::NotAtomic {
+        if !inst.access().is_plain() && inst.access().ordering() != Ordering::NotAtomic {
             atomics::lower_access(function, access, ty);
         } else if is_odd_int(ty) {
             let place = build::Place::of(function, access);

@@ -237,11 +237,11 @@ impl Function {
 
     /// Makes `value` another operation where it stands, keeping its uses, location and side tables.
     pub fn rewrite(&mut self, value: Value, mut inst: Inst, operands: &[Value]) {
-        let old_operands = self.operand_list(value);
+        let old_operands = SmallVec::<[Value; 4]>::from_slice(self.raw_operands(value));
         self.store_operands(&mut inst, operands);
         let old = self[value];
         self[value] = Inst { uses: old.uses, block: old.block, loc: old.loc, ..inst };
-        for operand in old_operands {
+        for &operand in &old_operands {
             self.release(operand);
         }
     }

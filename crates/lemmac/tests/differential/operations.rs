@@ -152,7 +152,8 @@ impl Generator {
             }
             "is.fpclass" => {
                 // Whether a NaN that was computed is quiet is not defined.
-                let classes = self.below(256) << 2 | self.pick(&[0, 3]);
+                let others = if self.one_in(4) { 0 } else { self.below(256) << 2 };
+                let classes = others | self.pick(&[0, 3]);
                 self.intrinsic(shape.ints(1), name, &[shape], &[value, &Self::splat(Shape::int(32), classes.into())])
             }
             _ => self.intrinsic(shape, name, &[shape], &[value]),
@@ -161,7 +162,8 @@ impl Generator {
 
     fn vector_operation(&mut self, value: &Operand) -> Operand {
         let (shape, element) = (value.shape, value.shape.with_lanes(0));
-        match self.word("extract insert shuffle shuffle shuffle reduce reduce") {
+        match self.word("extract insert shuffle shuffle shuffle shuffle reverse reduce reduce") {
+            "reverse" => self.intrinsic(shape, "vector.reverse", &[shape], &[value]),
             "extract" => {
                 let index = self.bounded(Shape::int(32), shape.lanes);
                 self.emit(element, format!("extractelement {value}, {index}"))

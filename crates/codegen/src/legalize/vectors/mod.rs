@@ -108,6 +108,14 @@ impl Pass<'_> {
         {
             return Some(Outcome::Parts(products));
         }
+        if op == Op::Freeze && is_mask(source) && self.has(Op::AShr, ty) {
+            // A lane that a shuffle left undefined holds any bits.
+            let settle = |&part: &Value| {
+                let frozen = self.node(op, ty, &[part]);
+                self.binary_with(Op::AShr, frozen, i64::from(ty.width()) - 1)
+            };
+            return Some(Outcome::Parts(parts[0].iter().map(settle).collect()));
+        }
         if inst.ty == source && self.has(op, ty) {
             let part = |index: usize| {
                 // A scalar operand is a flag, as of `abs`.

@@ -93,3 +93,13 @@ declare void @llvm.lifetime.end.p0(ptr)
 declare <2 x i64> @llvm.aarch64.neon.umull.v2i64(<2 x i32>, <2 x i32>)
 declare <4 x i32> @llvm.bswap.v4i32(<4 x i32>)
 declare i32 @llvm.vector.reduce.add.v8i32(<8 x i32>)
+
+; A frozen mask's undefined lane is still all ones or all zeros.
+; want: sshr|cmlt
+define <4 x i32> @frozen_mask(<4 x i32> %a, <4 x i32> %b) {
+  %less = icmp ult <4 x i32> %a, %b
+  %partial = shufflevector <4 x i1> %less, <4 x i1> poison, <4 x i32> <i32 1, i32 poison, i32 3, i32 0>
+  %frozen = freeze <4 x i1> %partial
+  %chosen = select <4 x i1> %frozen, <4 x i32> %a, <4 x i32> %b
+  ret <4 x i32> %chosen
+}
