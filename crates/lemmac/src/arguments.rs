@@ -3,6 +3,8 @@
 
 use crate::check::{self, CheckArguments};
 use crate::failure::Failure;
+use crate::manual::RulesArguments;
+use crate::prove::{self, ProveArguments};
 use crate::run;
 use crate::target;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -18,6 +20,7 @@ Examples:
   lemmac opt -passes=sroa,instcombine -S in.ll  run two passes, and print the IR
   lemmac llc in.ll -o -                         print assembly text, without optimizing the IR
   lemmac check before.ll after.ll               prove that a transformation is right
+  lemmac prove mine.rules                       prove your own rewrites
 
 Options take one dash or two, and their value after '=' or a space. A file named '-' is stdin or stdout.
 
@@ -52,6 +55,11 @@ enum Command {
     /// Say whether a target refines its source, with a counterexample if not
     #[command(after_help = check::HELP)]
     Check(CheckArguments),
+    /// Prove the built-in rules or your own, with a counterexample for each wrong one
+    #[command(after_help = prove::HELP)]
+    Prove(ProveArguments),
+    /// Show the built-in rules and their verdicts
+    Rules(RulesArguments),
 }
 
 #[derive(Args)]
@@ -150,11 +158,15 @@ pub struct Job {
 pub enum Task {
     Run(run::Arguments),
     Translate(Box<Job>),
+    Prove(ProveArguments),
+    Rules(RulesArguments),
     Check(CheckArguments),
 }
 
 pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Task, Failure> {
     let job = match CommandLine::try_parse_from(respell(words)).map_err(Failure::Arguments)?.command {
+        Command::Prove(arguments) => return Ok(Task::Prove(arguments)),
+        Command::Rules(arguments) => return Ok(Task::Rules(arguments)),
         Command::Check(arguments) => return Ok(Task::Check(arguments)),
         Command::Run(arguments) => return Ok(Task::Run(arguments)),
         Command::Opt(arguments) => opt_job(arguments),

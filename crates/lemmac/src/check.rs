@@ -43,7 +43,7 @@ pub struct CheckArguments {
     timeout: Duration,
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     const DAY: f64 = 86_400.0;
     let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= DAY);
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds, above 0 and at most 86400")

@@ -6,6 +6,9 @@ mod arguments;
 mod check;
 mod failure;
 mod files;
+mod manual;
+mod proofs;
+mod prove;
 mod run;
 mod stages;
 mod target;
@@ -31,6 +34,10 @@ fn run() -> ExitCode {
         Ok(Task::Translate(job)) => stages::run(&job).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
         Ok(Task::Check(arguments)) => check::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from),
         Ok(Task::Run(arguments)) => run::run(&arguments).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
+        Ok(Task::Prove(arguments)) => prove::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from),
+        Ok(Task::Rules(arguments)) => {
+            manual::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from)
+        }
         Err(failure) => failure.exit(),
     }
 }

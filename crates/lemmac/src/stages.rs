@@ -52,7 +52,7 @@ fn thread_count(job: &Job, input: &Input) -> usize {
 }
 
 /// The calling thread is one of them, so a count of one starts none.
-fn start_threads(count: usize) -> std::result::Result<(), Failure> {
+pub fn start_threads(count: usize) -> std::result::Result<(), Failure> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_SIZE).use_current_thread();
     pool.build_global().map_err(|error| Failure::in_file("lemmac", format!("cannot start {count} threads: {error}")))
 }

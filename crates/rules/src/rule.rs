@@ -169,7 +169,7 @@ macro_rules! spelled {
         pub enum $name { $($(#[$each])* $variant,)* }
 
         impl $name {
-            pub(crate) const ALL: &[Self] = &[$(Self::$variant,)*];
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
             pub fn name(self) -> &'static str {
                 [$($text,)*][self as usize]

@@ -74,7 +74,26 @@ impl Execution<'_> {
                 let both = [&first.0[..], &operands[1].0].concat();
                 operands[2].0.iter().map(|&index| pick(&both, index)).collect()
             }
-            Op::BitSelect => each(&|bits| bits[0].bit_and(bits[1]).bit_or(bits[0].complement().bit_and(bits[2]))),
+            Op::BitSelect => {
+                let blend = |(index, mask): (usize, Lane)| {
+                    let [ones, zeros] = [1, 2].map(|operand| operands[operand].0[index]);
+                    let bits = mask.bits.bit_and(ones.bits).bit_or(mask.bits.complement().bit_and(zeros.bits));
+                    Lane { bits, poison: Term::any([mask.poison, ones.poison, zeros.poison]) }
+                };
+                self.reinterpret(first, ty).into_iter().enumerate().map(blend).collect()
+            }
+            op @ (Op::LowHalf | Op::HighHalf) => {
+                let halves = self.reinterpret(first, ty.with_lanes(2 * ty.lanes().max(1)));
+                halves.chunks(halves.len() / 2).nth(usize::from(op == Op::HighHalf))?.to_vec()
+            }
+            op @ (Op::UAddPairs | Op::SAddPairs) => {
+                let widen = |lane: Lane| lane.bits.resize(ty.width(), op == Op::SAddPairs);
+                let sum = |pair: &[Lane]| Lane {
+                    bits: widen(pair[0]).plus(widen(pair[1])),
+                    poison: pair[0].poison.or(pair[1].poison),
+                };
+                first.0.chunks_exact(2).map(sum).collect()
+            }
             op @ (Op::UMulLong | Op::SMulLong) => {
                 let widen = |bits: Term| bits.resize(ty.width(), op == Op::SMulLong);
                 each(&|bits| widen(bits[0]).times(widen(bits[1])))

@@ -6,6 +6,7 @@
 use super::print::Script;
 use super::{Sort, Term};
 use num_bigint::BigInt;
+use rustc_hash::FxHashSet;
 use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -155,6 +156,8 @@ fn read_model(text: &str, variables: &[Term]) -> Option<Model> {
 #[derive(Default)]
 pub struct Solver {
     process: Option<Process>,
+    /// Hashes of the formulas that nothing satisfies. Members of a family often differ in nothing that matters.
+    refuted: FxHashSet<u128>,
 }
 
 impl Solver {
@@ -166,6 +169,10 @@ impl Solver {
             None => {}
         }
         let script = Script::asserting(formula);
+        let hash = xxhash_rust::xxh3::xxh3_128(script.text.as_bytes());
+        if self.refuted.contains(&hash) {
+            return Ok(Answer::Unsatisfiable);
+        }
         let check = match script {
             Script { has_integers: true, .. } | Script { has_quantifiers: true, .. } => "(check-sat)",
             Script { has_floats: true, .. } => "(check-sat-using qffp)",
@@ -176,7 +183,10 @@ impl Solver {
             return Ok(Answer::Unknown);
         };
         let answer = match said.trim() {
-            "unsat" => Answer::Unsatisfiable,
+            "unsat" => {
+                self.refuted.insert(hash);
+                Answer::Unsatisfiable
+            }
             "unknown" => Answer::Unknown,
             "sat" if script.variables.is_empty() => Answer::Satisfiable(Model::default()),
             "sat" => {

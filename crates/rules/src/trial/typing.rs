@@ -35,6 +35,20 @@ pub fn is_well_typed(types: &Types, op: Op, result: Type, operands: &[Type]) -> 
         Op::Splat => result.is_vector() && source == result.scalar(),
         Op::InsertElement => result.is_vector() && !operands[2].is_vector(),
         Op::ExtractElement => source.is_vector() && !operands[1].is_vector(),
+        Op::LowHalf | Op::HighHalf => result.is_vector() && source.total_width() == 2 * result.total_width(),
+        Op::UAddPairs | Op::SAddPairs => result.is_vector() && source.lanes() == 2 * result.lanes() && to == 2 * from,
+        Op::UMulLong | Op::SMulLong => result.is_vector() && same_shape && to == 2 * from,
+        Op::BitSelect => {
+            source.is_vector() && source.total_width() == result.total_width() && operands[1..] == [result; 2]
+        }
+        Op::MaskEq
+        | Op::MaskSgt
+        | Op::MaskSge
+        | Op::MaskUgt
+        | Op::MaskUge
+        | Op::MaskOeq
+        | Op::MaskOgt
+        | Op::MaskOge => source.is_vector() && same_shape && from == to,
         op if op.is_cast() => same_shape,
         op if op.is_lanewise() => operands.iter().all(|&operand| operand == result),
         op => overflow_check(op).is_some() || source.is_vector(),

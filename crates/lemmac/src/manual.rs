@@ -1,0 +1,111 @@
+//! `lemmac rules`: the built-in rules with their verdicts, by topic. The manual in `docs/rules.md` is its Markdown.
+
+use crate::failure::Failure;
+use crate::files::write_output;
+use crate::proofs;
+use clap::{Args, ValueEnum};
+use lemmac_prove::rules::{Key, Record};
+use lemmac_rules::{Rule, RuleKind, Source};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const PREFACE: &str = "\
+# The manual of rules
+
+`scripts/prove` generates this page from the rule files and the record of proofs. [The rule language](rule-language.md)
+says how to read a rule, and [Proofs](proofs.md) what a verdict means. `lemmac rules WORD` searches the same text.
+";
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+}
+
+#[derive(Args)]
+pub struct RulesArguments {
+    /// Show only the rules that have this in their text or in their file's name
+    #[arg(value_name = "WORD")]
+    word: Option<String>,
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    format: Format,
+    /// Take the verdicts from this file of 'lemmac prove --record', not from the built-in record
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+}
+
+/// The first paragraph of a file's opening comment.
+fn topic(source: &Source) -> String {
+    source.text.lines().map_while(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join(" ")
+}
+
+/// The comment just above a rule, and the rule.
+fn text_of(source: &Source, rule: &Rule) -> String {
+    let before: Vec<&str> = source.text.lines().take(rule.place.line - 1).collect();
+    let start = before.iter().rposition(|line| !line.starts_with('#')).map_or(before.len(), |last| last + 1);
+    [&before[start..], &[rule.text.trim_end()]].concat().join("\n")
+}
+
+/// The `list` and `define` items of a file that these rules use, directly or not.
+fn definitions(source: &Source, mut users: String) -> String {
+    let mut items: Vec<String> = Vec::new();
+    for line in source.text.lines() {
+        match items.last_mut() {
+            Some(item) if line.starts_with(' ') => *item += &format!("{line}\n"),
+            _ => items.push(format!("{line}\n")),
+        }
+    }
+    let words = |text: &str| {
+        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(String::from).collect::<Vec<_>>()
+    };
+    let mut used = String::new();
+    for item in items.iter().rev().filter(|item| item.starts_with("list ") || item.starts_with("define ")) {
+        if words(&users).contains(&words(item)[1]) {
+            users += &format!(" {item}");
+            used.insert_str(0, item);
+        }
+    }
+    used
+}
+
+/// Returns the exit status, which is 1 if no rule has the word.
+pub fn run(arguments: &RulesArguments) -> Result<u8, Failure> {
+    let (machine, word) = (proofs::machine(), arguments.word.clone().unwrap_or_default().to_lowercase());
+    let record = match &arguments.record {
+        Some(path) => Record::read(&proofs::read_source(path)?.text),
+        None => Record::read(proofs::BUILT_IN_RECORD),
+    };
+    let mut sections = Vec::new();
+    for source in proofs::built_in_sources() {
+        let (rules, mut entries) = (proofs::parse(&source, &machine)?, Vec::new());
+        for family in rules.chunk_by(|left, right| left.place == right.place) {
+            let text = text_of(&source, &family[0]);
+            if text.to_lowercase().contains(&word) || source.name.trim_end_matches(".rules").contains(&word) {
+                let verdict = match record.find(Key::of(family, &machine), Duration::ZERO) {
+                    _ if family[0].kind == RuleKind::Keep => "needs no proof: it only stops another rule".into(),
+                    found => found.map_or("no verdict is recorded".into(), |(verdict, _)| verdict.to_string()),
+                };
+                entries.push((text, verdict));
+            }
+        }
+        if entries.is_empty() {
+            continue;
+        }
+        let shared = definitions(&source, entries.iter().map(|(text, _)| format!("{text}\n")).collect());
+        let entries = entries.iter().map(|(text, verdict)| format!("{text}\n  # {verdict}\n"));
+        let body =
+            Some(shared).filter(|shared| !shared.is_empty()).into_iter().chain(entries).collect::<Vec<_>>().join("\n");
+        sections.push(match arguments.format {
+            Format::Text => format!("# {}: {}\n\n{body}", source.name, topic(&source)),
+            Format::Markdown => format!("## {}\n\n{}\n\n```\n{body}```\n", source.name, topic(&source)),
+        });
+    }
+    if sections.is_empty() {
+        crate::failure::report(format!("no rule mentions '{word}'\n"));
+        return Ok(1);
+    }
+    if arguments.format == Format::Markdown {
+        sections.insert(0, PREFACE.into());
+    }
+    write_output(Path::new("-"), sections.join("\n").as_bytes()).map(|()| 0)
+}
