@@ -7,7 +7,7 @@ use lemmac_ir::{Attr, Block, Dominators, Function, IntPredicate, LoopId, Loops, 
 
 /// Weights of an edge, against 1 for an ordinary one.
 const COLD: f32 = 1.0 / 1024.0;
-const LOOP_EXIT: f32 = 1.0 / 16.0;
+const LOOP_EXIT: f32 = 1.0 / 32.0;
 const UNLIKELY_COMPARISON: f32 = 0.6;
 
 const MAX_TRIPS: f32 = 256.0;
@@ -214,5 +214,52 @@ fn guess_condition(function: &Function, block: Block) -> Option<bool> {
         (IntPredicate::Eq, 0 | -1) | (IntPredicate::Slt, 0 | 1) => Some(false),
         (IntPredicate::Ne | IntPredicate::Sgt, 0 | -1) => Some(true),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use lemmac_ir::{GlobalId, Inst};
+
+    /// For blocks with these successors. The last returns, and any other without successors is `unreachable`.
+    fn frequencies_of(graph: &[&[u32]]) -> Vec<f32> {
+        let mut function = Function::new(GlobalId::NONE, &[Type::I1]);
+        let blocks: Vec<Block> = graph.iter().map(|_| function.add_block()).collect();
+        let condition = function.arguments[0];
+        for (&block, successors) in blocks.iter().zip(graph) {
+            let op = match successors.len() {
+                0 if Some(&block) == blocks.last() => Op::Ret,
+                count => [Op::Unreachable, Op::Br, Op::CondBr][count],
+            };
+            function.append(block, Inst::new(op, Type::VOID), &[condition][..successors.len() / 2]);
+            successors.iter().for_each(|&target| function.add_edge(block, Block(target)));
+        }
+        let (dominators, mut loops) = (Dominators::of(&function), Loops::default());
+        loops.compute(&function, &dominators);
+        let mut frequencies = Frequencies::default();
+        let exact = frequencies.compute(&Module::default(), &function, &dominators, &loops);
+        exact.iter().map(|frequency| (frequency * 10.0).round() / 10.0).collect()
+    }
+
+    #[test]
+    fn branches_split_and_join() {
+        assert_eq!(frequencies_of(&[&[1, 2], &[3], &[3], &[]]), [1.0, 0.5, 0.5, 1.0]);
+    }
+
+    #[test]
+    fn a_dead_end_is_cold() {
+        assert_eq!(frequencies_of(&[&[1, 3], &[2], &[], &[]]), [1.0, 0.0, 0.0, 1.0]);
+    }
+
+    #[test]
+    fn nested_loops_multiply() {
+        assert_eq!(frequencies_of(&[&[1], &[2], &[2, 3], &[1, 4], &[]]), [1.0, 33.0, 1089.0, 33.0, 1.0]);
+    }
+
+    #[test]
+    fn a_cycle_with_two_entries_is_hot() {
+        let frequencies = frequencies_of(&[&[1, 2], &[2], &[1, 3], &[]]);
+        assert!(frequencies[1] > 4.0 && frequencies[2] > 4.0, "{frequencies:?}");
     }
 }

@@ -3,7 +3,7 @@
 use crate::dag::{DagWalker, Stage, duplicate_for_tail_calls};
 use crate::frequencies::Frequencies;
 use crate::machine::MachineFunction;
-use crate::machine::passes::{FramelessPaths, Layout, Motion, bypass_jumps};
+use crate::machine::passes::{Layout, Motion, ShrinkWrap, bypass_jumps};
 use crate::output::CompiledFunction;
 use crate::regalloc::{Allocator, check_allocation};
 use crate::select::{Analyses, Scratch, select};
@@ -70,7 +70,7 @@ pub struct Worker {
     machine: MachineFunction,
     motion: Motion,
     allocator: Allocator,
-    frameless_paths: FramelessPaths,
+    shrink_wrap: ShrinkWrap,
     layout: Layout,
 }
 
@@ -194,7 +194,7 @@ impl Worker {
                 }
             }
             Pass::BypassJumps => bypass_jumps(&mut self.machine),
-            Pass::ShrinkWrap => self.frameless_paths.shrink_wrap(&mut self.machine),
+            Pass::ShrinkWrap => self.shrink_wrap.run(&mut self.machine),
             Pass::LayOut => _ = self.layout.order(&self.machine, level),
             Pass::DuplicateTails => self.layout.duplicate_tails(&mut self.machine),
         }

@@ -4,17 +4,23 @@
 //! in a *landing* block where every value is in its slot, and each phi's input in a slot that serves only for that.
 
 use super::moves::{Move, Place};
+use super::order::cost;
 use super::values::Extent;
 use super::{Allocator, indices, refill};
 use crate::machine::{FrameObjectId, MBlock, MachineFunction, Reg, Traits, VReg};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
+/// What the jump of a block that splits an edge costs, on average.
+const JUMP_COST: f32 = 0.5;
+
 #[derive(Clone, Default)]
 pub struct BlockEdges {
     /// The moves just before its terminator.
     pub tail: Range<u32>,
     indirect_sources: u32,
+    /// The block where the indirect jumps to it meet, once there is one.
+    pub landing: MBlock,
 }
 
 /// Moves that need a block of their own.
@@ -143,7 +149,7 @@ impl Allocator {
         }
         let terminator = function.terminator(source);
         let is_only_exit = function[source].successors.len() == 1 && terminator.operand_count == 0;
-        let frequency = self.order.edges.leaving(source)[position];
+        let frequency = cost(self.order.edges.leaving(source)[position]);
         let store_cost = if is_only_entry || is_only_exit { frequency } else { 2.0 * frequency };
         let (start, input_index) = (self.moves.list.len() as u32, self.input_index(source, position));
 
@@ -223,8 +229,8 @@ impl Allocator {
             return false;
         }
         let (frequencies, count) = (self.order.edges.leaving(source), self.moves.parallel.len());
-        // The likelier edge can fall into its block, so only the other one surely pays for a jump.
-        if count == 0 || frequencies[1 - position] * count as f32 > frequencies[position] * 1.01 {
+        // The other edge would run the moves in vain. This one saves a jump, unless layout would have removed it.
+        if count == 0 || frequencies[1 - position] * count as f32 > frequencies[position] * JUMP_COST {
             return false;
         }
         let (other, other_input) = (data.successors[1 - position], self.input_index(source, 1 - position));

@@ -1,12 +1,13 @@
 //! Decides what the registers hold at the start of a block, from what they hold at the ends of those before it.
 
+use super::order::cost;
 use super::values::LATER;
 use super::walk::Held;
 use super::{Allocator, indices, refill};
 use crate::machine::{MBlock, MachineFunction, Reg, VReg};
 
 /// The share of a join's frequency with which a value must arrive in registers to stay in one.
-const MAJORITY: f32 = 0.5;
+const MIN_SHARE: f32 = 0.35;
 
 /// How one value reaches the current join.
 #[derive(Clone, Copy)]
@@ -70,7 +71,7 @@ impl Allocator {
             return;
         }
         let (entries, has_back_edges) = self.gather_arrivals(function, block);
-        if self.order[block].loop_size > 0 && self.plan_loop(function, block, entries) {
+        if self.order[block].loop_size > 0 && self.plan_loop(function, block, cost(entries)) {
             for index in 0..self.loop_plan.entering.len() {
                 let value = self.loop_plan.entering[index];
                 let dirty = self.joins.arrivals[value.index()].dirty || self.values[value].block == block;
@@ -78,8 +79,6 @@ impl Allocator {
                     self.admit(value, self.home(value), dirty);
                 }
             }
-        } else if self.walk.is_frameless {
-            self.enter_frameless_join(block, has_back_edges);
         } else {
             self.enter_join(function, block, entries, has_back_edges);
         }
@@ -131,28 +130,6 @@ impl Allocator {
         (entries, has_back_edges)
     }
 
-    /// Keeps every value in a register that needs no saving, as far as they go.
-    fn enter_frameless_join(&mut self, block: MBlock, has_back_edges: bool) {
-        for keeps_register in [true, false] {
-            for index in 0..self.joins.arriving.len() {
-                let value = self.joins.arriving[index];
-                let (arrival, info) = (self.joins.arrivals[value.index()], self.values[value]);
-                let is_usable =
-                    |&reg: &Reg| reg != Reg::NONE && self.walk[reg].holder.is_none() && !self.is_costly(reg);
-                let hint = if info.next_use < LATER && !arrival.is_unanimous { info.hint } else { Reg::NONE };
-                let reg = match [hint, arrival.reg].into_iter().find(is_usable) {
-                    _ if info.reg != Reg::NONE || info.rematerializable && !arrival.is_unanimous => continue,
-                    Some(reg) => Some(reg),
-                    None if keeps_register => continue,
-                    None => self.registers.candidates(info.class).iter().copied().find(is_usable),
-                };
-                if let Some(reg) = reg {
-                    self.admit(value, reg, arrival.dirty || has_back_edges && info.block == block);
-                }
-            }
-        }
-    }
-
     fn enter_join(&mut self, function: &MachineFunction, block: MBlock, entries: f32, has_back_edges: bool) {
         let first_call = function.insts_of(block).iter().position(|inst| inst.clobbers != 0);
         let first_call = first_call.map(|offset| function[block].insts.start + offset as u32);
@@ -161,7 +138,7 @@ impl Allocator {
             for index in 0..self.joins.arriving.len() {
                 let value = self.joins.arriving[index];
                 let (arrival, info) = (self.joins.arrivals[value.index()], &self.values[value]);
-                if info.reg != Reg::NONE || arrival.frequency < entries * MAJORITY {
+                if info.reg != Reg::NONE || arrival.frequency < entries * MIN_SHARE {
                     continue;
                 }
                 let home = self.home(value);
@@ -177,7 +154,15 @@ impl Allocator {
                     continue;
                 }
                 let is_empty = |reg: Reg| reg != Reg::NONE && self.walk[reg].holder.is_none();
+                // A value that ends in a fixed register here, such as a result, need not pass through its home.
+                let ends_in_hint = is_needed
+                    && info.hint != Reg::NONE
+                    && !arrival.is_unanimous
+                    && arrival.reg != home
+                    && function[block].successors.is_empty()
+                    && first_call.is_none();
                 let reg = match goes_home {
+                    _ if ends_in_hint && is_empty(info.hint) => info.hint,
                     true if is_empty(home) && (!is_settled || arrival.reg == home) => home,
                     true => continue,
                     false if is_empty(arrival.reg) => arrival.reg,

@@ -3,7 +3,7 @@
 //! A value's blocks are found by searching backwards from its uses to its definition, which is right for irreducible
 //! graphs too and costs as much as the answer is large. Past a budget, the remaining values keep an unknown extent.
 
-use super::order::Order;
+use super::order::{Order, cost};
 use super::values::{Extent, Shape, Values};
 use super::{indices, refill};
 use crate::machine::{Constraint, MBlock, MachineFunction, Role, VReg};
@@ -50,6 +50,9 @@ pub struct Liveness {
     pending: Vec<MBlock>,
     /// By half a point, how often the calls before it run.
     calls_before: Vec<f64>,
+    /// Lets small functions run out of budget.
+    #[cfg(test)]
+    pub test_budget: Option<usize>,
 }
 
 impl Liveness {
@@ -60,6 +63,10 @@ impl Liveness {
         self.segments.clear();
         self.collect_uses(function, order, values);
         let mut budget = BASE_BUDGET + BUDGET_PER_POINT * order.point_count() as usize;
+        #[cfg(test)]
+        if let Some(test_budget) = self.test_budget {
+            budget = test_budget;
+        }
         for (index, value) in values.all.iter_mut().enumerate() {
             let first_segment = self.segments.len() as u32;
             let Life { first, distant_uses, .. } = self.lives[index];
@@ -83,7 +90,7 @@ impl Liveness {
         self.calls_before.clear();
         let mut calls = 0.0;
         for &block in &order.blocks {
-            let (frequency, mut point) = (function[block].frequency, order[block].start);
+            let (frequency, mut point) = (cost(function[block].frequency), order[block].start);
             self.calls_before.push(calls);
             for phi in function.phis_of(block) {
                 self.lives[phi.result.index()].first.start = point + 1;

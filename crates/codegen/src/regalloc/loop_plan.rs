@@ -4,6 +4,7 @@
 //! value which only passes through. This is what splits live ranges around loops.
 
 use super::liveness::Segment;
+use super::order::cost;
 use super::values::{Extent, Shape};
 use super::{Allocator, indices, refill};
 use crate::machine::{Constraint, MBlock, MachineFunction, Reg, VReg};
@@ -22,6 +23,8 @@ pub struct LoopPlan {
     pub entering: Vec<VReg>,
     /// Those of them that have a home to lose. They are few, however many enter.
     residents: Vec<VReg>,
+    /// Those of them that come from before the loop and have a home.
+    passing: Vec<VReg>,
     needy: Vec<VReg>,
     clipped: Vec<Segment>,
     /// The end of a loop, a web, and the home that it gets back there.
@@ -64,7 +67,12 @@ impl Allocator {
         this.entering.extend(self.joins.arriving.iter().filter(|value| !this.seen[value.index()]));
         let has_home = |value: &&VReg| self.plan.homes[self.webs.leader(**value).index()].reg != Reg::NONE;
         this.residents.clear();
-        this.residents.extend(self.joins.arriving.iter().chain(&this.entering).filter(has_home));
+        this.residents.extend(&this.passing.filter(has_home));
+        this.passing.clear();
+        this.passing.extend(this.entering.iter().filter(|&&value| {
+            self.plan.homes[self.webs.leader(value).index()].reg != Reg::NONE
+                && self.order[self.values[value].block].start < extent.start
+        }));
         let calls = self.liveness.calls_across(&[extent]);
         let mut needy = std::mem::take(&mut this.needy);
         needy.clear();
@@ -87,8 +95,8 @@ impl Allocator {
             let is_arriving = self.joins.is_arriving(value);
             let gain = if is_arriving { weight + entries } else { weight - entries };
             let is_destroyed = home != Reg::NONE && !self.registers.survives_calls(self.values[value].class, home);
-            let cost = if is_destroyed && self.values[value].block != header { calls } else { 0.0 };
-            home != Reg::NONE && gain > cost
+            let loss = if is_destroyed && self.values[value].block != header { calls } else { 0.0 };
+            home != Reg::NONE && gain > loss
         });
         self.loop_plan.entering = entering;
         true
@@ -131,7 +139,7 @@ impl Allocator {
                     if operand.vreg.is_some()
                         && (operand.constraint == Constraint::Any || !self.values[operand.vreg].rematerializable)
                     {
-                        note(operand.vreg, data.frequency);
+                        note(operand.vreg, cost(data.frequency));
                     }
                 }
             }
@@ -167,10 +175,7 @@ impl Allocator {
             for &value in &this.residents {
                 let other = self.webs.leader(value);
                 let home = self.plan.homes[other.index()].reg;
-                if home == Reg::NONE
-                    || self.order[self.values[value].block].start >= extent.start
-                    || registers.bank(self.values[value].class) != registers.bank(class)
-                {
+                if home == Reg::NONE || registers.bank(self.values[value].class) != registers.bank(class) {
                     continue;
                 }
                 let profit = gain_in(home) - this.weights[other.index()] - 2.0 * entries;

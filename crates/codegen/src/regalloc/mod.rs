@@ -34,7 +34,6 @@ mod webs;
 
 pub use checker::check_allocation;
 
-use crate::machine::passes::FramelessPaths;
 use crate::machine::{MachineFunction, RegisterInfo};
 use lemmac_ir::{Level, Result};
 use std::ops::Range;
@@ -55,8 +54,6 @@ pub struct Allocator {
     moves: moves::Moves,
     edges: edges::Edges,
     rewrite: rewrite::Rewrite,
-    frameless_paths: FramelessPaths,
-    has_frameless_paths: bool,
     has_plan: bool,
 }
 

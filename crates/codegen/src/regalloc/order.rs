@@ -7,6 +7,12 @@ use super::refill;
 use crate::machine::{EdgeFrequencies, MBlock, MachineFunction};
 use lemmac_ir::{Error, Result};
 
+/// What an instruction costs that runs this often: a little for its size, since estimates of rare blocks are poor.
+#[inline]
+pub fn cost(frequency: f32) -> f32 {
+    frequency + 1.0 / 128.0
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct BlockOrder {
     /// Its index in the order.

@@ -6,16 +6,14 @@
 
 use super::liveness::Segment;
 use super::occupancy::Occupancy;
+use super::order::cost;
 use super::registers::Registers;
 use super::values::Shape;
 use super::{Allocator, indices, refill};
-use crate::machine::passes::NEEDS_FRAME;
-use crate::machine::{Constraint, MBlock, MInst, MachineFunction, Reg, RegClass, Traits, VReg};
+use crate::machine::{Constraint, MBlock, MachineFunction, Reg, RegClass, VReg};
 
 /// What saving and restoring one more register costs, in instructions for each call of the function.
 const SAVE_COST: f32 = 1.1;
-/// How often a function must return without a call for those paths to stay out of the callee-saved registers.
-const MIN_FRAMELESS_FREQUENCY: f32 = 0.2;
 
 #[derive(Clone, Copy)]
 pub struct Home {
@@ -90,11 +88,6 @@ impl Allocator {
             let turn = self.plan.turns[index];
             self.take_turn(VReg(turn as u32 >> 1), turn & 1 != 0, f32::from_bits(!(turn >> 32) as u32));
         }
-        let needs_frame = |block| {
-            let is_real = |inst: &MInst| inst.traits.any(NEEDS_FRAME) && !inst.traits.any(Traits::REMATERIALIZABLE);
-            function.insts_of(block).iter().any(is_real)
-        };
-        self.has_frameless_paths = self.frameless_paths.find(function, needs_frame) >= MIN_FRAMELESS_FREQUENCY;
         self.loop_plan.reset(self.values.all.len(), self.order.point_count());
     }
 
@@ -134,10 +127,10 @@ impl Allocator {
             let mut queue = |priority: f32, second: bool| {
                 self.plan.turns.push(u64::from(!priority.to_bits()) << 32 | (index as u64) << 1 | u64::from(second));
             };
-            queue(weight, false);
             let calls = self.liveness.calls_across(segments);
+            queue(weight, false);
             if calls > 0.0 {
-                let defined = function[value.block].frequency;
+                let defined = cost(function[value.block].frequency);
                 let call_cost = match (value.rematerializable, self.webs.is_alone(leader)) {
                     (true, _) => calls.min(weight - defined).max(f32::MIN_POSITIVE),
                     (false, true) => calls + calls.min(defined),
@@ -183,7 +176,6 @@ impl Allocator {
 
     #[inline]
     pub(super) fn home(&self, value: VReg) -> Reg {
-        let home = if self.has_plan { self.plan.homes[self.webs.leader(value).index()].reg } else { Reg::NONE };
-        if self.walk.is_frameless && home != Reg::NONE && self.registers[home].callee_saved { Reg::NONE } else { home }
+        if self.has_plan { self.plan.homes[self.webs.leader(value).index()].reg } else { Reg::NONE }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::edges::Split;
 use super::moves::{Move, Place};
+use super::order::cost;
 use super::values::Shape;
 use super::{Allocator, indices, refill};
 use crate::machine::{
@@ -23,7 +24,8 @@ impl Allocator {
         self.rewrite.insts.clear();
         refill(&mut self.rewrite.is_stored_after, function.insts.len(), false);
         for value in &mut self.values.all {
-            value.stored_at_definition |= value.store_cost > 0.0 && value.store_cost >= function[value.block].frequency;
+            value.stored_at_definition |=
+                value.store_cost > 0.0 && value.store_cost >= cost(function[value.block].frequency);
             if value.stored_at_definition && value.inst != u32::MAX {
                 self.rewrite.is_stored_after[value.inst as usize] = true;
             }
@@ -35,6 +37,9 @@ impl Allocator {
             self.split_edge(function, split);
         }
         std::mem::swap(&mut function.insts, &mut self.rewrite.insts);
+        if self.edges.splits.last().is_some_and(|split| split.source.is_none()) {
+            self.enter_landings(function);
+        }
         function.phis.clear();
         function.phi_inputs.clear();
         function.frame_objects.extend(self.slots.all.iter().map(|slot| FrameObject {
@@ -47,6 +52,17 @@ impl Allocator {
         function
             .used_callee_saved
             .extend(registers.filter(|(_, reg)| reg.callee_saved && reg.written).map(|(reg, _)| reg));
+    }
+
+    fn enter_landings(&self, function: &mut MachineFunction) {
+        for block in function.block_ids() {
+            if function.terminator(block).traits.any(Traits::INDIRECT) {
+                for target in &mut function[block].successors {
+                    let landing = self.edges.blocks.get(target.index()).map(|edges| edges.landing);
+                    *target = landing.filter(|landing| landing.is_some()).unwrap_or(*target);
+                }
+            }
+        }
     }
 
     fn rewrite_block(&mut self, function: &mut MachineFunction, block: MBlock) {
@@ -162,9 +178,7 @@ impl Allocator {
             let sources = std::mem::take(&mut function[target].predecessors).into_iter();
             (data.predecessors, function[target].predecessors) = sources.partition(|&from| is_indirect(function, from));
             function[target].predecessors.push(block);
-            for &from in &data.predecessors {
-                function[from].successors.iter_mut().filter(|to| **to == target).for_each(|to| *to = block);
-            }
+            self.edges.blocks[target.index()].landing = block;
             data.frequency = function[target].frequency;
         }
         let source = data.predecessors[0];

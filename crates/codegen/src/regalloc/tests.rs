@@ -17,6 +17,7 @@ fn random_functions_pass_the_checker() {
     for seed in 0..std::env::var("LEMMAC_SEEDS").map_or(600, |count| count.parse().unwrap()) {
         let info = if seed % 4 == 0 { &LARGE } else { &SMALL };
         let before = generate(seed, info);
+        allocator.liveness.test_budget = (seed % 5 == 0).then_some(seed as usize % 101);
         for level in [Level::O0, Level::O2] {
             let mut after = before.clone();
             let result = allocator.run(&mut after, info, level).and_then(|()| check_allocation(&before, &after, info));

@@ -5,6 +5,7 @@
 
 use super::liveness::Segment;
 use super::moves::{Move, Place};
+use super::order::cost;
 use super::values::{Extent, LATER, NEVER, Shape};
 use super::{Allocator, indices, refill};
 use crate::machine::{Constraint, MBlock, MachineFunction, Reg, Role, VReg};
@@ -53,8 +54,6 @@ pub struct Walk {
     pub time: u32,
     pub block: MBlock,
     pub frequency: f32,
-    /// The block could run without a frame, so it avoids the callee-saved registers.
-    pub is_frameless: bool,
     /// The current instruction, its first point, and its clobbers.
     pub inst: u32,
     pub point: u32,
@@ -104,12 +103,8 @@ impl Allocator {
         self.joins.reset(if self.has_plan { self.values.all.len() } else { 0 });
         for rank in 0..self.order.blocks.len() {
             let block = self.order.blocks[rank];
-            (self.walk.block, self.walk.frequency) = (block, function[block].frequency);
+            (self.walk.block, self.walk.frequency) = (block, cost(function[block].frequency));
             (self.walk.point, self.walk.clobbers) = (self.order[block].start, 0);
-            self.walk.is_frameless = self.has_plan
-                && self.has_frameless_paths
-                && self.frameless_paths.is_frameless(block)
-                && function[block].loop_depth == 0;
             self.walk.time += 1;
             self.find_next_uses(function, block);
             if self.has_plan {
@@ -207,12 +202,12 @@ impl Allocator {
         }
     }
 
-    /// Stores a dirty value, unless it turns out cheaper to store it at its definition. `cost` is that of this store.
-    pub(super) fn store(&mut self, value: VReg, reg: Reg, cost: f32) {
+    /// Stores a dirty value, unless it turns out cheaper to store it at its definition.
+    pub(super) fn store(&mut self, value: VReg, reg: Reg, store_cost: f32) {
         let to = Place::Slot(self.slot_of(value));
         let is_local = self.values[value].extent == Extent::Local && (!self.has_plan || self.webs.is_alone(value));
         if !is_local {
-            self.values[value].store_cost += cost;
+            self.values[value].store_cost += store_cost;
         }
         self.moves.list.push((self.walk.inst, Move { value, from: Place::Reg(reg), to, is_eviction: !is_local }));
     }
@@ -244,15 +239,11 @@ impl Allocator {
         Segment { start, end: current.map_or(0, |found| found.end).min(self.order[self.walk.block].end).max(start + 1) }
     }
 
-    #[inline]
-    pub(super) fn is_costly(&self, reg: Reg) -> bool {
-        self.registers.costs_save(reg) || self.walk.is_frameless && self.registers[reg].callee_saved
-    }
-
     /// An empty register that passes the test, costs no save, and that the plan does not need soon.
     #[inline]
     pub(super) fn find_spare(&self, value: VReg, test: impl Fn(&Self, Reg) -> bool) -> Reg {
-        let is_usable = |reg: Reg| self.walk[reg].holder.is_none() && test(self, reg) && !self.is_costly(reg);
+        let is_usable =
+            |reg: Reg| self.walk[reg].holder.is_none() && test(self, reg) && !self.registers.costs_save(reg);
         let (hint, class) = (self.values[value].hint, self.values[value].class);
         let hint = (hint != Reg::NONE).then_some(hint);
         let mut candidates = hint.into_iter().chain(self.registers.candidates(class).iter().copied());
@@ -313,15 +304,15 @@ impl Allocator {
         let loss = |reg: Reg| {
             let holder = self.walk[reg].holder;
             if holder.is_none() {
-                return if self.is_costly(reg) { -1.0 } else { -2.0 };
+                return if self.registers.costs_save(reg) { -1.0 } else { -2.0 };
             }
             let info = &self.values[holder];
-            let cost = if info.dirty { 2.0 } else { 1.0 };
+            let moves = if info.dirty { 2.0 } else { 1.0 };
             if info.next_use < LATER {
-                return 2.0 + cost / (info.next_use - self.walk.inst + 1) as f32;
+                return 2.0 + moves / (info.next_use - self.walk.inst + 1) as f32;
             }
             let weight = if self.has_plan { self.webs[self.webs.leader(holder)].weight } else { 0.0 };
-            let importance = cost * weight / self.walk.frequency.max(f32::MIN_POSITIVE);
+            let importance = moves * weight / self.walk.frequency;
             f32::from(u8::from(self.home(holder) == reg)) + 1.0 - 1.0 / (1.0 + importance)
         };
         let candidates = self.registers.candidates(self.values[value].class).iter().filter(|&&reg| test(self, reg));

@@ -8,24 +8,31 @@ struct Node {
     /// Its subtree is the `size` nodes from `number` on, in a preorder.
     number: u32,
     size: u32,
+    last_search: u32,
 }
 
 #[derive(Default, Debug)]
 pub(super) struct Dominators {
     nodes: Vec<Node>,
+    search: u32,
 }
 
 impl Dominators {
     pub fn compute(&mut self, function: &MachineFunction) {
         self.nodes.clear();
-        self.nodes.resize(function.blocks.len(), Node { parent: MBlock::NONE, number: 0, size: 1 });
+        self.nodes.resize(function.blocks.len(), Node { size: 1, ..Node::default() });
+        self.search = 0;
         let mut is_final = false;
         while !is_final {
             is_final = true;
             for block in function.block_ids().skip(1) {
-                let is_reached = |source: &MBlock| *source == MBlock(0) || self.parent(*source).is_some();
-                let sources = function[block].predecessors.iter().copied().filter(is_reached);
-                let parent = sources.reduce(|left, right| self.common(left, right)).unwrap_or_default();
+                let mut parent = MBlock::NONE;
+                self.search += 1;
+                for &source in &function[block].predecessors {
+                    if source == MBlock(0) || self.parent(source).is_some() {
+                        parent = if parent.is_none() { source } else { self.widen(parent, source) };
+                    }
+                }
                 is_final &= std::mem::replace(&mut self.nodes[block.index()].parent, parent) == parent;
             }
         }
@@ -52,10 +59,13 @@ impl Dominators {
         below.number.wrapping_sub(above.number) < above.size
     }
 
-    fn common(&self, mut left: MBlock, mut right: MBlock) -> MBlock {
-        while left != right {
-            if left > right { left = self.parent(left) } else { right = self.parent(right) }
+    /// The lowest block above both. No block is passed twice in one search, so a join of many edges stays linear.
+    fn widen(&mut self, mut common: MBlock, mut source: MBlock) -> MBlock {
+        while common != source && self.nodes[source.index()].last_search != self.search {
+            let lower = if common > source { &mut common } else { &mut source };
+            self.nodes[lower.index()].last_search = self.search;
+            *lower = self.parent(*lower);
         }
-        left
+        common
     }
 }

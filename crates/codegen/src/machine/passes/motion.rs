@@ -2,7 +2,9 @@
 //!
 //! A forward sweep lifts each out of the loops that do not change its operands, and merges it with an equal one that
 //! dominates it. A backward sweep drops the unused ones, and lowers the others to a colder block that still dominates
-//! their uses. Neither looks at register pressure. A hoisted constant is only an offer, since the allocator remakes
+//! their uses. It also delays the next value of a phi until the last one is dead, which saves a copy in many loops.
+//!
+//! Neither sweep looks at register pressure. A hoisted constant is only an offer, since the allocator remakes
 //! constants where it lacks room, and any other hoisted value costs at worst a reload in place of its instruction.
 
 use super::dominators::Dominators;
@@ -11,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use std::hash::{Hash, Hasher};
 
 /// An instruction moves only to a block that runs at most this often, relative to its own.
-const HOIST_RATIO: f32 = 0.5;
+const HOIST_RATIO: f32 = 0.25;
 const SINK_RATIO: f32 = 0.8;
 /// How many equal instructions are tried for dominance, and how many steps are taken up the dominator tree.
 const MAX_CANDIDATES: usize = 4;
@@ -35,14 +37,21 @@ enum Kind {
 }
 
 /// The parts of a block, in order. Within one, instructions keep their original order.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
 enum Zone {
     Sunk,
     Body,
     /// What is hoisted here, and the next values of phis.
     Late,
+    /// The compare that the terminator tests.
+    Compare,
+    /// The next values of phis that the compare does not read.
+    Last,
+    #[default]
     Terminator,
 }
+
+const ZONES: usize = Zone::Terminator as usize + 1;
 
 #[derive(Clone, Copy, Debug)]
 struct Placement {
@@ -60,8 +69,8 @@ struct Value {
     replacement: VReg,
     /// The lowest block known to dominate its uses so far, or `NONE` if there are none.
     users: MBlock,
-    /// It has a use in that block before the late zone.
-    is_used_early: bool,
+    /// The zone of its first use in that block.
+    first_zone: Zone,
     is_phi: bool,
     feeds_phi: bool,
 }
@@ -74,7 +83,7 @@ pub struct Motion {
     values: Vec<Value>,
     newest_by_hash: FxHashMap<u32, u32>,
     /// By block and zone, where its next instruction goes.
-    cursors: Vec<[u32; 4]>,
+    cursors: Vec<[u32; ZONES]>,
     insts: Vec<MInst>,
 }
 
@@ -136,8 +145,11 @@ impl Motion {
                 && results == 0
                 && inst.traits.any(Traits::WRITES_FLAGS)
                 && !inst.traits.any(Traits::LOADS | Traits::STORES | Traits::ORDERED);
-            let zone =
-                if inst.traits.any(Traits::TERMINATOR) || is_last_compare { Zone::Terminator } else { Zone::Body };
+            let zone = match inst.traits.any(Traits::TERMINATOR) {
+                true => Zone::Terminator,
+                false if is_last_compare => Zone::Compare,
+                false => Zone::Body,
+            };
             self.placements[index] = Placement { block, previous: u32::MAX, zone, kind };
             if kind == Kind::Pure {
                 let target = self.hoist_target(function, block, newest_source);
@@ -223,8 +235,12 @@ impl Motion {
             let path = std::iter::successors(Some(value.users), |&below| Some(self.dominators.parent(below)));
             path.take(MAX_STEPS).find(|&above| self.dominators.dominates(above, block)).unwrap_or(value.block)
         };
-        value.is_used_early &= std::mem::replace(&mut value.users, users) == users;
-        value.is_used_early |= block == users && matches!(zone, Zone::Sunk | Zone::Body);
+        if std::mem::replace(&mut value.users, users) != users {
+            value.first_zone = Zone::Terminator;
+        }
+        if block == users {
+            value.first_zone = value.first_zone.min(zone);
+        }
     }
 
     fn sink_block(&mut self, function: &MachineFunction, block: MBlock) {
@@ -236,7 +252,7 @@ impl Motion {
                 continue;
             }
             if placement.kind != Kind::Fixed {
-                let Value { users, is_used_early, feeds_phi, .. } = self.values[operands[0].vreg.index()];
+                let Value { users, first_zone, feeds_phi, .. } = self.values[operands[0].vreg.index()];
                 // The next value of a phi can share the register of the last if it is made after that one's uses.
                 let is_step = feeds_phi
                     && placement.kind == Kind::Pure
@@ -252,8 +268,9 @@ impl Motion {
                         self.sink_target(function, block, users, |target| function[target].predecessors[..] == [block])
                     }
                 };
-                if is_step && !is_used_early {
-                    (placement.block, placement.zone) = (target, Zone::Late);
+                if is_step && first_zone >= Zone::Late {
+                    (placement.block, placement.zone) =
+                        (target, if first_zone >= Zone::Last { Zone::Last } else { Zone::Late });
                 } else if target != placement.block {
                     (placement.block, placement.zone) = (target, Zone::Sunk);
                 }
@@ -290,7 +307,7 @@ impl Motion {
 
     fn rebuild(&mut self, function: &mut MachineFunction) {
         self.cursors.clear();
-        self.cursors.resize(function.blocks.len(), [0; 4]);
+        self.cursors.resize(function.blocks.len(), [0; ZONES]);
         for placement in self.placements.iter().filter(|placement| placement.block.is_some()) {
             self.cursors[placement.block.index()][placement.zone as usize] += 1;
         }
@@ -311,7 +328,7 @@ impl Motion {
         }
         let mut start = 0;
         for (block, cursors) in function.blocks.iter_mut().zip(&self.cursors) {
-            block.insts = std::mem::replace(&mut start, cursors[3])..cursors[3];
+            block.insts = std::mem::replace(&mut start, cursors[ZONES - 1])..cursors[ZONES - 1];
         }
         std::mem::swap(&mut function.insts, &mut self.insts);
     }

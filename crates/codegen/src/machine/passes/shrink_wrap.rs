@@ -9,7 +9,7 @@ use lemmac_ir::Block;
 use smallvec::smallvec;
 
 /// The edges of an indirect jump have no room for a prologue.
-pub(crate) const NEEDS_FRAME: Traits = Traits::CALL.with(Traits::USES_FRAME).with(Traits::INDIRECT);
+const NEEDS_FRAME: Traits = Traits::CALL.with(Traits::USES_FRAME).with(Traits::INDIRECT);
 
 /// These bound the growth of the code.
 const MAX_PROLOGUES: usize = 4;
@@ -33,16 +33,16 @@ struct Facts {
     stand_in: MBlock,
 }
 
-/// Finds the blocks that can run without a frame, before allocation or after it.
+/// Its buffers are reused from function to function.
 #[derive(Default, Debug)]
-pub struct FramelessPaths {
+pub struct ShrinkWrap {
     facts: Vec<Facts>,
     pending: Vec<MBlock>,
 }
 
-impl FramelessPaths {
-    /// Returns an upper bound on how often the paths return. If that is zero, the other methods may not be called.
-    pub fn find(&mut self, function: &MachineFunction, needs_frame: impl Fn(MBlock) -> bool) -> f32 {
+impl ShrinkWrap {
+    /// Finds the frameless paths, and returns an upper bound on how often they are taken.
+    fn find(&mut self, function: &MachineFunction, needs_frame: impl Fn(MBlock) -> bool) -> f32 {
         if needs_frame(MBlock(0)) {
             return 0.0;
         }
@@ -86,12 +86,12 @@ impl FramelessPaths {
         }
     }
 
-    pub fn is_frameless(&self, block: MBlock) -> bool {
+    fn is_frameless(&self, block: MBlock) -> bool {
         self.facts[block.index()].is_frameless
     }
 
     /// Sets the blocks' `frame`, and adds those that build it or that copy a shared ending. Requires allocation.
-    pub fn shrink_wrap(&mut self, function: &mut MachineFunction) {
+    pub fn run(&mut self, function: &mut MachineFunction) {
         let is_saved = |reg| function.used_callee_saved.contains(&reg);
         let needs_frame = |block| {
             function.insts_of(block).iter().any(|inst| {

@@ -8,7 +8,7 @@ use lemmac_ir::Level;
 
 /// Those with no undefined input, which could be anything after allocation.
 fn defined_functions() -> impl Iterator<Item = (u64, MachineFunction)> {
-    let functions = (0..1500).map(|seed| (seed, generate(seed, &SMALL)));
+    let functions = (0..3000).map(|seed| (seed, generate(seed, &SMALL)));
     functions.filter(|(_, function)| function.phi_inputs.iter().all(|input| input.is_some()))
 }
 
@@ -43,6 +43,43 @@ fn allocation_and_layout_keep_the_meaning() {
         assert!(order.is_sorted_by(|left, right| left < right), "seed {seed}");
         assert!(order.iter().flat_map(|&block| &after[block].successors).all(|target| order.contains(target)));
     }
+}
+
+/// Whether each path builds the frame once if it needs it, and has it wherever it does.
+fn is_wrapped_right(function: &MachineFunction) -> bool {
+    function.block_ids().filter(|&block| function.is_entered(block)).all(|block| {
+        let data = &function[block];
+        let needs_frame = function.insts_of(block).iter().any(|inst| {
+            inst.traits.any(Traits::CALL | Traits::USES_FRAME)
+                || function.operands_of(inst).iter().any(|operand| SMALL.callee_saved.contains(&operand.reg))
+        });
+        let is_outside = data.frame == FrameState::Outside;
+        !(needs_frame && is_outside)
+            && data.successors.iter().all(|&next| (function[next].frame == FrameState::Inside) != is_outside)
+    })
+}
+
+#[test]
+fn wrapping_and_duplication_keep_the_meaning() {
+    let (mut allocator, mut layout, mut shrink_wrap) = (Allocator::default(), Layout::default(), ShrinkWrap::default());
+    let (mut wrapped, mut duplicated) = (0, 0);
+    for (seed, before) in defined_functions() {
+        let mut after = before.clone();
+        Motion::default().run(&mut after);
+        allocator.run(&mut after, &SMALL, Level::O2).unwrap();
+        bypass_jumps(&mut after);
+        shrink_wrap.run(&mut after);
+        layout.order(&after, Level::O2);
+        let size = after.insts.len();
+        layout.duplicate_tails(&mut after);
+        assert_eq!(trace(&before, false, seed), trace(&after, true, seed), "seed {seed}");
+        assert!(is_wrapped_right(&after), "seed {seed}");
+        let order = layout.blocks();
+        assert!(order.iter().flat_map(|&block| &after[block].successors).all(|target| order.contains(target)));
+        wrapped += usize::from(after[MBlock(0)].frame == FrameState::Outside);
+        duplicated += usize::from(after.insts.len() > size);
+    }
+    assert!(wrapped >= 10 && duplicated >= 10, "{wrapped} {duplicated}");
 }
 
 /// Blocks of nothing but a terminator, from each one's frequency, loop header and successors.
