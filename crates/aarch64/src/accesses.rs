@@ -1,12 +1,13 @@
 //! Merges loads and stores with their neighbours, before registers are allocated.
 //!
 //! Two accesses to adjacent memory become one pair: loads at the place of the first, stores at that of the second. An
-//! access and a later increment of its base become one that writes the base back.
+//! access and an increment of its base become one that writes the base back.
 
 use crate::rows::{self, ROWS};
-use lemmac_codegen::machine::{Constraint, MInst, MachineFunction, Opcode, Operand, Role, Traits};
+use lemmac_codegen::machine::{Constraint, MInst, MachineFunction, Opcode, Operand, Role, Traits, VReg};
+use std::ops::Range;
 
-/// How many instructions back a partner is sought.
+/// How many instructions away a partner is sought.
 const WINDOW: usize = 10;
 
 /// Marks an instruction that was merged into another.
@@ -103,10 +104,10 @@ pub fn merge(function: &mut MachineFunction) {
     for block in function.block_ids() {
         let (start, end) = (function[block].insts.start as usize, function[block].insts.end as usize);
         debug_assert!(start >= count);
-        for index in start + 1..end {
+        for index in start..end {
             let (inst, first) = (&function.insts[index], start.max(index.saturating_sub(WINDOW)));
             if matches!(inst.opcode, rows::ADD_IMM_X | rows::SUB_IMM_X) {
-                write_back(function, first, index);
+                write_back(function, first..end.min(index + WINDOW), index);
             } else if let Some(pair) = forms_of(inst.opcode).and_then(|forms| forms.pair) {
                 make_pair(function, first, index, pair);
             }
@@ -156,14 +157,17 @@ fn make_pair(function: &mut MachineFunction, first: usize, late: usize, opcode: 
     Some(())
 }
 
-fn write_back(function: &mut MachineFunction, first: usize, increment: usize) -> Option<()> {
+fn write_back(function: &mut MachineFunction, window: Range<usize>, increment: usize) -> Option<()> {
     let inst = function.insts[increment];
     let &[result, base] = function.operands_of(&inst) else { return None };
     let step = if inst.opcode == rows::ADD_IMM_X { inst.immediates[0] } else { -inst.immediates[0] };
     // Only the last reader of the old base will do: any other would need a copy of it.
-    let reads_base =
-        |&index: &usize| function.operands_of(&function.insts[index]).iter().any(|it| it.vreg == base.vreg);
-    let index = (first..increment).rev().find(reads_base).filter(|_| base.vreg.is_some())?;
+    let names =
+        |index: usize, vreg: VReg| function.operands_of(&function.insts[index]).iter().any(|it| it.vreg == vreg);
+    let index = window.rev().find(|&index| index != increment && names(index, base.vreg))?;
+    if base.vreg.is_none() || (increment + 1..=index).any(|between| names(between, result.vreg)) {
+        return None;
+    }
     let (access, forms) = (function.insts[index], forms_of(function.insts[index].opcode)?);
     let &[data, address] = function.operands_of(&access) else { return None };
     let opcode = match access.immediates[0] {

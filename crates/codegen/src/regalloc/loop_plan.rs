@@ -21,9 +21,7 @@ pub struct LoopPlan {
     used: Vec<VReg>,
     /// The values that live at the header and that the loop uses or has been handed in a register.
     pub entering: Vec<VReg>,
-    /// Those of them that have a home to lose. They are few, however many enter.
-    residents: Vec<VReg>,
-    /// Those of them that come from before the loop and have a home.
+    /// Those of them that come from before the loop and have a home to lose. They are few, however many enter.
     passing: Vec<VReg>,
     needy: Vec<VReg>,
     clipped: Vec<Segment>,
@@ -65,9 +63,6 @@ impl Allocator {
         this.entering.clear();
         this.entering.extend(this.used.iter().filter(|&&value| self.liveness.is_live_at(value, extent.start + 1)));
         this.entering.extend(self.joins.arriving.iter().filter(|value| !this.seen[value.index()]));
-        let has_home = |value: &&VReg| self.plan.homes[self.webs.leader(**value).index()].reg != Reg::NONE;
-        this.residents.clear();
-        this.residents.extend(&this.passing.filter(has_home));
         this.passing.clear();
         this.passing.extend(this.entering.iter().filter(|&&value| {
             self.plan.homes[self.webs.leader(value).index()].reg != Reg::NONE
@@ -172,7 +167,7 @@ impl Allocator {
         if reg == Reg::NONE {
             // A value from before the loop lives in all of it, so nothing else has its home there.
             let (mut best, mut victim) = (0.0, VReg::NONE);
-            for &value in &this.residents {
+            for &value in &this.passing {
                 let other = self.webs.leader(value);
                 let home = self.plan.homes[other.index()].reg;
                 if home == Reg::NONE || registers.bank(self.values[value].class) != registers.bank(class) {

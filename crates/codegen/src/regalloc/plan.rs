@@ -153,8 +153,8 @@ impl Allocator {
             if home.reg != Reg::NONE && registers.survives_calls(class, home.reg) {
                 return;
             }
-            // Leaving the hinted register costs a copy.
-            let gain = priority - if home.reg == home.hint && is_second { home.hint_frequency } else { 0.0 };
+            // Leaving the hinted register costs copies, but those are cheaper than memory accesses.
+            let gain = priority - if home.reg == home.hint && is_second { 0.5 * home.hint_frequency } else { 0.0 };
             if gain <= 0.0 {
                 return;
             }

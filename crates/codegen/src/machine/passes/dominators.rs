@@ -20,22 +20,38 @@ pub(super) struct Dominators {
 impl Dominators {
     pub fn compute(&mut self, function: &MachineFunction) {
         self.nodes.clear();
-        self.nodes.resize(function.blocks.len(), Node { size: 1, ..Node::default() });
+        self.nodes.resize(function.blocks.len(), Node::default());
         self.search = 0;
-        let mut is_final = false;
-        while !is_final {
-            is_final = true;
-            for block in function.block_ids().skip(1) {
-                let mut parent = MBlock::NONE;
-                self.search += 1;
-                for &source in &function[block].predecessors {
-                    if source == MBlock(0) || self.parent(source).is_some() {
-                        parent = if parent.is_none() { source } else { self.widen(parent, source) };
-                    }
-                }
-                is_final &= std::mem::replace(&mut self.nodes[block.index()].parent, parent) == parent;
-            }
+        self.refine(function);
+        self.number();
+        // One sweep is exact if every edge that it skipped closes a natural loop.
+        let is_exact = |block: MBlock| {
+            function[block].predecessors.iter().all(|&source| source < block || self.dominates(block, source))
+        };
+        if !function.block_ids().all(is_exact) {
+            while self.refine(function) {}
+            self.number();
         }
+    }
+
+    /// One sweep over the edges from blocks that have a parent so far. Returns whether it changed anything.
+    fn refine(&mut self, function: &MachineFunction) -> bool {
+        let mut has_changed = false;
+        for block in function.block_ids().skip(1) {
+            let mut parent = MBlock::NONE;
+            self.search += 1;
+            for &source in &function[block].predecessors {
+                if source == MBlock(0) || self.parent(source).is_some() {
+                    parent = if parent.is_none() { source } else { self.widen(parent, source) };
+                }
+            }
+            has_changed |= std::mem::replace(&mut self.nodes[block.index()].parent, parent) != parent;
+        }
+        has_changed
+    }
+
+    fn number(&mut self) {
+        self.nodes.iter_mut().for_each(|node| node.size = 1);
         // Backwards, a node's number is first its offset within its parent's subtree.
         for index in (1..self.nodes.len()).rev() {
             let Node { parent, size, .. } = self.nodes[index];

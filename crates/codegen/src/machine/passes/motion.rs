@@ -43,9 +43,9 @@ enum Zone {
     Body,
     /// What is hoisted here, and the next values of phis.
     Late,
-    /// The compare that the terminator tests.
+    /// The compare that the terminator tests, and the counters that it reads.
     Compare,
-    /// The next values of phis that the compare does not read.
+    /// The other counters.
     Last,
     #[default]
     Terminator,
@@ -269,8 +269,10 @@ impl Motion {
                     }
                 };
                 if is_step && first_zone >= Zone::Late {
+                    // A counter goes last, since other steps may read its old value.
+                    let is_counter = operands.iter().filter(|operand| operand.vreg.is_some()).count() == 2;
                     (placement.block, placement.zone) =
-                        (target, if first_zone >= Zone::Last { Zone::Last } else { Zone::Late });
+                        (target, if is_counter { first_zone.min(Zone::Last) } else { Zone::Late });
                 } else if target != placement.block {
                     (placement.block, placement.zone) = (target, Zone::Sunk);
                 }

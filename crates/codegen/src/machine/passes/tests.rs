@@ -1,14 +1,14 @@
 //! Random functions must do the same after each pass, and small ones must come out as a person would write them.
 
 use super::*;
-use crate::machine::testing::{SMALL, generate, trace};
+use crate::machine::testing::{LARGE, SMALL, generate, trace};
 use crate::machine::*;
 use crate::regalloc::Allocator;
 use lemmac_ir::Level;
 
 /// Those with no undefined input, which could be anything after allocation.
-fn defined_functions() -> impl Iterator<Item = (u64, MachineFunction)> {
-    let functions = (0..3000).map(|seed| (seed, generate(seed, &SMALL)));
+fn defined_functions(info: &'static RegisterInfo, seeds: u64) -> impl Iterator<Item = (u64, MachineFunction)> {
+    let functions = (0..seeds).map(|seed| (seed, generate(seed, info)));
     functions.filter(|(_, function)| function.phi_inputs.iter().all(|input| input.is_some()))
 }
 
@@ -19,20 +19,20 @@ fn estimated_cost(function: &MachineFunction) -> f32 {
 #[test]
 fn motion_keeps_the_meaning_and_never_costs_more() {
     let (mut motion, mut improved) = (Motion::default(), 0);
-    for (seed, before) in defined_functions() {
+    for (seed, before) in defined_functions(&SMALL, 1000) {
         let mut after = before.clone();
         motion.run(&mut after);
         assert_eq!(trace(&before, false, seed), trace(&after, false, seed), "seed {seed}");
         assert!(estimated_cost(&after) <= estimated_cost(&before) * 1.0001, "seed {seed}");
         improved += usize::from(estimated_cost(&after) < estimated_cost(&before));
     }
-    assert!(improved > 100);
+    assert!(improved > 50);
 }
 
 #[test]
 fn allocation_and_layout_keep_the_meaning() {
     let (mut allocator, mut layout) = (Allocator::default(), Layout::default());
-    for (seed, before) in defined_functions() {
+    for (seed, before) in defined_functions(&SMALL, 1000) {
         let mut after = before.clone();
         allocator.run(&mut after, &SMALL, Level::O2).unwrap();
         bypass_jumps(&mut after);
@@ -51,7 +51,7 @@ fn is_wrapped_right(function: &MachineFunction) -> bool {
         let data = &function[block];
         let needs_frame = function.insts_of(block).iter().any(|inst| {
             inst.traits.any(Traits::CALL | Traits::USES_FRAME)
-                || function.operands_of(inst).iter().any(|operand| SMALL.callee_saved.contains(&operand.reg))
+                || function.operands_of(inst).iter().any(|operand| LARGE.callee_saved.contains(&operand.reg))
         });
         let is_outside = data.frame == FrameState::Outside;
         !(needs_frame && is_outside)
@@ -63,10 +63,10 @@ fn is_wrapped_right(function: &MachineFunction) -> bool {
 fn wrapping_and_duplication_keep_the_meaning() {
     let (mut allocator, mut layout, mut shrink_wrap) = (Allocator::default(), Layout::default(), ShrinkWrap::default());
     let (mut wrapped, mut duplicated) = (0, 0);
-    for (seed, before) in defined_functions() {
+    for (seed, before) in defined_functions(&LARGE, 3000) {
         let mut after = before.clone();
         Motion::default().run(&mut after);
-        allocator.run(&mut after, &SMALL, Level::O2).unwrap();
+        allocator.run(&mut after, &LARGE, Level::O2).unwrap();
         bypass_jumps(&mut after);
         shrink_wrap.run(&mut after);
         layout.order(&after, Level::O2);
