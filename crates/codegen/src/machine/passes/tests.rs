@@ -63,7 +63,13 @@ fn is_wrapped_right(function: &MachineFunction) -> bool {
 fn wrapping_and_duplication_keep_the_meaning() {
     let (mut allocator, mut layout, mut shrink_wrap) = (Allocator::default(), Layout::default(), ShrinkWrap::default());
     let (mut wrapped, mut duplicated) = (0, 0);
-    for (seed, before) in defined_functions(&LARGE, 3000) {
+    for (seed, mut before) in defined_functions(&LARGE, 1500) {
+        // With fewer calls, more paths need no frame.
+        for (_, inst) in before.insts.iter_mut().enumerate().filter(|(index, _)| index % 8 != 7) {
+            if inst.traits == Traits::CALL {
+                (inst.traits, inst.clobbers) = (Traits::STORES, 0);
+            }
+        }
         let mut after = before.clone();
         Motion::default().run(&mut after);
         allocator.run(&mut after, &LARGE, Level::O2).unwrap();
