@@ -30,6 +30,7 @@ pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
     relative: [elf::R_AARCH64_PREL64, elf::R_AARCH64_PREL32],
     stack_pointer: 31,
     return_address: 30,
+    code_object: None,
 };
 
 static RULES: TargetRules = TargetRules {

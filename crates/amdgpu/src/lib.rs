@@ -8,14 +8,18 @@ mod encoding;
 mod flow;
 mod frame;
 mod legality;
+mod object;
 mod operands;
 mod passes;
 mod pipeline;
 mod registers;
 pub mod rows;
 mod select;
+mod settings;
 
+pub use object::{Compiled, Kernel, link_shared, object_format};
 pub use pipeline::{Worker, pass_names};
+pub use settings::{Chip, Settings, cu_mode_in};
 
 use frame::Frame;
 use lemmac_codegen::machine::{Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
@@ -115,6 +119,6 @@ impl Target for AmdGpu {
     }
 
     fn emit(function: &Allocated<Self>) -> Result<CompiledFunction> {
-        emit::function(function)
+        emit::function(function, false).map(|(code, _)| code)
     }
 }

@@ -5,11 +5,10 @@
 
 use crate::frame::Frame;
 use crate::registers::{Bank, INFO};
-use crate::{AmdGpu, flow, operands, passes, rows, select};
+use crate::{AmdGpu, Compiled, Kernel, Settings, emit, flow, operands, passes, rows, select};
 use lemmac_codegen::machine::MachineFunction;
-use lemmac_codegen::output::CompiledFunction;
 use lemmac_codegen::regalloc::Allocator;
-use lemmac_codegen::{Allocated, Options, Target};
+use lemmac_codegen::{Allocated, Options};
 use lemmac_ir::{Function, Level, Module, Observer, Result};
 
 #[derive(Clone, Copy)]
@@ -48,8 +47,9 @@ impl Worker {
         module: &Module,
         function: Function,
         options: &Options,
+        settings: &Settings,
         observer: &dyn Observer,
-    ) -> Result<CompiledFunction> {
+    ) -> Result<Compiled> {
         let (function, frame, machine) = self.shared.select(&AmdGpu, module, function, options, observer)?;
         machine.reserved = select::reserved_registers(&frame).collect();
         for &(pass, name, _) in PIPELINE.iter().filter(|row| row.2 <= options.level) {
@@ -67,7 +67,10 @@ impl Worker {
             order: &order,
             wants_listing: options.listing,
         };
-        observer.time("encode", || AmdGpu::emit(&allocated))
+        let is_cu_mode = settings.is_cu_mode(module, &module[function.id]);
+        let (code, usage) = observer.time("encode", || emit::function(&allocated, is_cu_mode))?;
+        let kernel = frame.is_kernel.then(|| Kernel::new(module, function.id, &frame, usage, settings)).transpose()?;
+        Ok(Compiled { function: code, kernel })
     }
 }
 

@@ -79,16 +79,16 @@ pub struct Common {
     /// Use this target triple in place of the input's
     #[arg(long, value_name = "TRIPLE")]
     pub mtriple: Option<String>,
-    /// The processor; lemmac writes Armv8.0 code, which runs on all of AArch64's
+    /// The processor: gfx1100 to gfx1103 for AMDGPU; AArch64 code is Armv8.0, which runs on all
     #[arg(long, value_name = "NAME")]
-    mcpu: Option<String>,
-    /// Target features, such as +crc; one that lemmac cannot honour is refused
+    pub mcpu: Option<String>,
+    /// Target features, such as +crc or +cumode; one that lemmac cannot honour is refused
     #[arg(long, value_name = "+A,-B", allow_hyphen_values = true)]
-    mattr: Vec<String>,
+    pub mattr: Vec<String>,
     /// Try the rules in this file before the built-in ones; it may be given several times
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
-    /// Print how often each rule fired, and how many instructions rules selected, to stderr
+    /// Print how often each rule fired, how many instructions rules selected, and what each kernel uses, to stderr
     #[arg(long)]
     pub stats: bool,
     /// Print the time that each pass takes, to stderr
@@ -133,12 +133,17 @@ struct CodeArguments {
     /// The code is position-independent either way, and links into any kind of program
     #[arg(long, value_name = "MODEL", value_parser = ["pic", "static"])]
     relocation_model: Option<String>,
+    /// For AMDGPU, write a code object that is ready to load, with no linker
+    #[arg(long, conflicts_with = "filetype")]
+    shared: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum FileType {
     Obj,
     Asm,
+    #[value(skip)]
+    Shared,
 }
 
 pub enum Product {
@@ -196,7 +201,7 @@ fn opt_job(OptArguments { common, passes, text, disable_output }: OptArguments) 
 }
 
 fn code_job(
-    CodeArguments { common, filetype, .. }: CodeArguments,
+    CodeArguments { common, filetype, shared, .. }: CodeArguments,
     pipeline: Option<Pipeline>,
     default_type: FileType,
     default_name: &Path,
@@ -204,14 +209,18 @@ fn code_job(
     common.mtriple.iter().try_for_each(|triple| target::check_triple(triple)).map_err(Failure::Usage)?;
     common.mcpu.iter().try_for_each(|name| target::check_processor(name)).map_err(Failure::Usage)?;
     common.mattr.iter().try_for_each(|features| target::check_features(features)).map_err(Failure::Usage)?;
-    let filetype = filetype.unwrap_or(default_type);
+    let filetype = if shared { FileType::Shared } else { filetype.unwrap_or(default_type) };
     let output = common.output.clone().unwrap_or_else(|| default_output(default_name, filetype));
     Ok(Job { product: Product::Code(filetype, common.level.unwrap_or_default()), common, pipeline, output })
 }
 
 /// Only IR's own extensions are replaced, so the result is never the input's name.
 fn default_output(input: &Path, filetype: FileType) -> PathBuf {
-    let extension = if filetype == FileType::Obj { "o" } else { "s" };
+    let extension = match filetype {
+        FileType::Obj => "o",
+        FileType::Asm => "s",
+        FileType::Shared => "hsaco",
+    };
     match input.extension() {
         _ if input == Path::new("-") => input.into(),
         Some(old) if old == "ll" || old == "bc" => input.with_extension(extension),

@@ -23,7 +23,7 @@ const MAX_THREADS: usize = 256;
 const STACK_SIZE: usize = 8 << 20;
 
 pub fn run(job: &Job) -> std::result::Result<(), Failure> {
-    let is_object = matches!(job.product, Product::Code(FileType::Obj, _));
+    let is_object = matches!(job.product, Product::Code(FileType::Obj | FileType::Shared, _));
     if is_object && is_standard_stream(&job.output) && std::io::stdout().is_terminal() {
         return Err(Failure::Usage("an object is not for a terminal; use -o FILE or -filetype=asm".into()));
     }
@@ -78,9 +78,7 @@ fn translate(
     if input.is_bitcode() {
         observer.time("verify", || lemmac_ir::verify_module(&module))?;
     }
-    if makes_code {
-        target::check_module(&module, input)?;
-    }
+    let gpu = if makes_code { target::check_module(&module, input, job)? } else { None };
     // Bitcode comes from a tool that has verified it, and is worth decoding only as it is needed.
     if input.is_bitcode() && (!makes_code || job.common.verify_each) {
         let verified = gather(&module, |id| {
@@ -111,18 +109,28 @@ fn translate(
             };
             let is_wanted = |global: &Global| global.has_body() && global.linkage != Linkage::AvailableExternally;
             let take = |id| observer.time("read", || bodies.take(&module, id));
-            let compiled = if target::is_amdgpu(&module.triple) {
-                for_each_body(&module, is_wanted, |worker: &mut lemmac_amdgpu::Worker, id| {
-                    worker.compile(&module, take(id)?, &options, observer)
-                })
+            let (compiled, format) = if let Some(settings) = &gpu {
+                let compiled = for_each_body(&module, is_wanted, |worker: &mut lemmac_amdgpu::Worker, id| {
+                    worker.compile(&module, take(id)?, &options, settings, observer)
+                })?;
+                let (functions, kernels): (_, Vec<_>) =
+                    compiled.into_iter().map(|one| (one.function, one.kernel)).unzip();
+                let kernels: Vec<_> = kernels.into_iter().flatten().collect();
+                if job.common.stats {
+                    kernels.iter().for_each(|kernel| report(kernel.statistics(&module, settings)));
+                }
+                (functions, lemmac_amdgpu::object_format(&module, &kernels, settings))
             } else {
-                for_each_body(&module, is_wanted, |worker: &mut Worker, id| {
-                    worker.compile(&AArch64, &module, take(id)?, &options, observer)
-                })
-            }?
-            .leak();
-            let write = if filetype == FileType::Obj { write_object } else { write_assembly };
-            let output = observer.time("write", || write(&module, compiled, &OBJECT_FORMAT))?;
+                let compile =
+                    |worker: &mut Worker, id| worker.compile(&AArch64, &module, take(id)?, &options, observer);
+                (for_each_body(&module, is_wanted, compile)?, OBJECT_FORMAT)
+            };
+            let compiled = compiled.leak();
+            let output = observer.time("write", || match filetype {
+                FileType::Obj => write_object(&module, compiled, &format),
+                FileType::Asm => write_assembly(&module, compiled, &format),
+                FileType::Shared => lemmac_amdgpu::link_shared(&write_object(&module, compiled, &format)?),
+            })?;
             if module.had_debug_info {
                 report(format!("{}: warning: debug information is not supported, and was dropped\n", input.name));
             }

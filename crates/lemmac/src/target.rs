@@ -1,6 +1,8 @@
 //! Whether lemmac can generate code for the target that the input and the command line ask for.
 
+use crate::arguments::{FileType, Job, Product};
 use crate::files::Input;
+use lemmac_amdgpu::{Chip, Settings};
 use lemmac_ir::{Error, Module, Result};
 
 /// The starts of the names that LLVM has for AArch64 processors.
@@ -20,7 +22,7 @@ fn is_aarch64_linux(triple: &str) -> bool {
     matches!(triple, "" | "aarch64" | "arm64") || is_aarch64 && is_linux && has_usual_abi
 }
 
-pub fn is_amdgpu(triple: &str) -> bool {
+fn is_amdgpu(triple: &str) -> bool {
     matches!(triple.trim_end_matches("-unknown").trim_end_matches('-'), "amdgcn-amd-amdhsa" | "amdgcn--amdhsa")
 }
 
@@ -40,20 +42,23 @@ pub fn check_triple(triple: &str) -> std::result::Result<(), String> {
     if is_aarch64_linux(triple) || is_amdgpu(triple) {
         return Ok(());
     }
-    Err(format!("unsupported target '{triple}': lemmac generates code for aarch64-unknown-linux-gnu"))
+    Err(format!(
+        "unsupported target '{triple}': lemmac generates code for aarch64-unknown-linux-gnu and amdgcn-amd-amdhsa"
+    ))
 }
 
 pub fn check_processor(name: &str) -> std::result::Result<(), String> {
-    if name.is_empty()
-        || name.starts_with("gfx110")
-        || PROCESSOR_FAMILIES.split_whitespace().any(|family| name.starts_with(family))
-    {
+    if name.starts_with("gfx") {
+        return Chip::named(name).map(|_| ());
+    }
+    if name.is_empty() || PROCESSOR_FAMILIES.split_whitespace().any(|family| name.starts_with(family)) {
         return Ok(());
     }
     Err(format!("'{name}' is not an AArch64 processor; try 'generic'"))
 }
 
 pub fn check_features(list: &str) -> std::result::Result<(), String> {
+    lemmac_amdgpu::cu_mode_in(list)?;
     let is_restriction = |feature: &&str| {
         let signed = if feature.starts_with(['+', '-']) { feature.to_string() } else { format!("+{feature}") };
         RESTRICTIONS.split_whitespace().any(|restriction| signed.starts_with(restriction))
@@ -61,16 +66,27 @@ pub fn check_features(list: &str) -> std::result::Result<(), String> {
     list.split(',').find(is_restriction).map_or(Ok(()), |name| Err(format!("unsupported target feature '{name}'")))
 }
 
-/// Refuses, before any time is spent on it, a module that is meant for something else.
-pub fn check_module(module: &Module, input: &Input) -> Result<()> {
+/// Refuses, before any time is spent on it, a module that is meant for something else. There are settings only if
+/// it is for AMDGPU.
+pub fn check_module(module: &Module, input: &Input, job: &Job) -> Result<Option<Settings>> {
     check_triple(&module.triple).map_err(|cause| Error::at(input.find_line(["target", "triple"]), cause))?;
     let layout = module.types.layout();
     if layout.big_endian || (layout.pointer(0).bits, layout.pointer(0).index_bits) != (64, 64) {
-        let cause = "unsupported data layout: AArch64 Linux is little-endian, with 64-bit pointers";
+        let cause = "unsupported data layout: the target is little-endian, with 64-bit pointers";
         return Err(Error::at(input.find_line(["target", "datalayout"]), cause));
     }
     lemmac_codegen::output::refuse_module_assembly(module)
         .map_err(|error| error.or_at(input.find_line(["module", "asm"])))?;
+    let processor = job.common.mcpu.as_deref();
+    if is_amdgpu(&module.triple) {
+        return Settings::new(module, processor, &job.common.mattr.join(",")).map(Some);
+    }
+    if let Some(name) = processor.filter(|name| name.starts_with("gfx")) {
+        return Err(Error::new(format!("-mcpu={name} needs -mtriple=amdgcn-amd-amdhsa")));
+    }
+    if matches!(job.product, Product::Code(FileType::Shared, _)) {
+        return Err(Error::new("--shared is only for AMDGPU; for AArch64, use a linker"));
+    }
 
     let mut is_checked = vec![false; module.attribute_lists.len()];
     for function in module.globals.iter().filter(|global| global.has_body()) {
@@ -82,5 +98,5 @@ pub fn check_module(module: &Module, input: &Input) -> Result<()> {
             check_features(&String::from_utf8_lossy(features)).map_err(refuse)?;
         }
     }
-    Ok(())
+    Ok(None)
 }

@@ -1,7 +1,8 @@
 //! Turns allocated machine code into real instructions: copies, spills and the last pseudo-instructions.
 
 use super::instruction::{Instruction, Span};
-use crate::registers::{EXEC, LITERAL, NULL, VECTOR_SCRATCH, is_vector, v};
+use crate::object::Usage;
+use crate::registers::{EXEC, LITERAL, NULL, SCALAR_COUNT, VECTOR_SCRATCH, is_vector, v};
 use crate::rows;
 use lemmac_codegen::machine::{Constraint, MBlock, MInst, MachineFunction, Opcode, Reg, Role, Traits};
 use lemmac_ir::{Error, Result};
@@ -45,6 +46,22 @@ impl<'a> Expander<'a> {
             lane_register: NULL,
             lanes_used: LANES,
             scratch_size,
+        }
+    }
+
+    /// All but the size of the code.
+    pub fn usage(&self) -> Usage {
+        let operands = self.machine.insts.iter().flat_map(|inst| self.machine.operands_of(inst));
+        let highest = operands.map(|operand| operand.reg.0).filter(|&number| number < SCALAR_COUNT).max();
+        let spills =
+            |to_memory| self.slots.iter().flatten().filter(|slot| (slot.0 == NULL) == to_memory).count() as u32;
+        Usage {
+            scalars: highest.map_or(0, |number| u32::from(number) + 1),
+            vectors: self.vector_count.into(),
+            scalar_spills: spills(false),
+            vector_spills: spills(true),
+            scratch: self.scratch_size as u32,
+            code_size: 0,
         }
     }
 

@@ -3,6 +3,7 @@
 mod expand;
 mod instruction;
 
+use crate::object::Usage;
 use crate::registers::NULL;
 use crate::{AmdGpu, rows};
 use expand::{Block, Expander};
@@ -12,13 +13,17 @@ use lemmac_codegen::machine::{MBlock, Opcode, Traits};
 use lemmac_codegen::output::{CompiledFunction, Text};
 use lemmac_ir::{Error, Result};
 
-pub fn function(input: &Allocated<AmdGpu>) -> Result<CompiledFunction> {
-    let mut expander = Expander::new(input.machine, 0);
+const KERNEL_ALIGN: u64 = 256;
+
+pub fn function(input: &Allocated<AmdGpu>, _is_cu_mode: bool) -> Result<(CompiledFunction, Usage)> {
+    let mut expander = Expander::new(input.machine, input.frame.private_size.next_multiple_of(4).into());
     let mut blocks = input.machine.block_ids().map(|block| expander.block(block)).collect::<Result<Vec<_>>>()?;
     blocks.iter_mut().for_each(wait_after_accesses);
     let mut output = CompiledFunction { id: input.function.id, ..CompiledFunction::default() };
     encode(&blocks, input.order, input.wants_listing, &mut output)?;
-    Ok(output)
+    output.align = if input.frame.is_kernel { KERNEL_ALIGN } else { 0 };
+    let usage = Usage { code_size: output.code.len() as u32, ..expander.usage() };
+    Ok((output, usage))
 }
 
 fn wait_after_accesses(block: &mut Block) {

@@ -34,6 +34,7 @@ macro_rules! put {
 pub fn write_assembly(module: &Module, functions: &[CompiledFunction], format: &ObjectFormat) -> Result<Vec<u8>> {
     let Image { symbols, sections, .. } = Image::new(module, functions, format)?;
     let mut listing = Listing { module, format, symbols, text: Vec::new() };
+    listing.text.extend(format.code_object.iter().flat_map(|object| object.preamble.bytes()));
     let mut seen = FxHashSet::default();
     for (index, section) in sections.iter().enumerate() {
         // An assembler tells sections apart by name and group alone, unless they are given numbers.
@@ -47,6 +48,7 @@ pub fn write_assembly(module: &Module, functions: &[CompiledFunction], format: &
         }
     }
     (0..listing.symbols.entries.len()).for_each(|index| listing.symbol_without_piece(SymbolId::new(index)));
+    listing.text.extend(format.code_object.iter().flat_map(|object| object.note_text.bytes()));
     Ok(listing.text)
 }
 
@@ -173,6 +175,11 @@ impl Listing<'_> {
         if piece.align > 1 {
             put!(self, "\t.p2align\t{}, 0\n", piece.align.ilog2());
         }
+        if let Source::Descriptor(descriptor) = piece.source {
+            let kernel = self.symbols.of_global(piece.owner);
+            self.directive(".amdhsa_kernel", kernel, format_args!("\n{}\t.end_amdhsa_kernel\n", descriptor.text));
+            return Ok(());
+        }
         if piece.symbol.is_some() {
             self.attributes(piece.symbol);
             self.name(piece.symbol);
@@ -195,7 +202,10 @@ impl Listing<'_> {
     }
 
     fn function(&mut self, function: &CompiledFunction) -> Result<()> {
-        put!(self, "\t.cfi_startproc\n");
+        let unwinds = self.format.code_object.is_none();
+        if unwinds {
+            put!(self, "\t.cfi_startproc\n");
+        }
         for text in &function.text {
             match *text {
                 Text::Plain(ref text) => self.text.extend_from_slice(text.as_bytes()),
@@ -211,7 +221,9 @@ impl Listing<'_> {
                 Text::Unwind(Unwind::Restored { register }) => put!(self, "\t.cfi_restore {register}\n"),
             }
         }
-        put!(self, "\t.cfi_endproc\n");
+        if unwinds {
+            put!(self, "\t.cfi_endproc\n");
+        }
         Ok(())
     }
 

@@ -18,7 +18,16 @@ const MAX_FILE_ALIGN: u64 = 16;
 
 pub fn write_object(module: &Module, functions: &[CompiledFunction], format: &ObjectFormat) -> Result<Vec<u8>> {
     let mut image = Image::new(module, functions, format)?;
-    add_unwind_table(&mut image);
+    match &format.code_object {
+        Some(object) => {
+            let index = image.section(super::sections::NOTE.key());
+            let section = &mut image.sections[index];
+            section.bytes.resize(section.bytes.len().next_multiple_of(4), 0);
+            section.bytes.extend(&object.note);
+            (section.size, section.align) = (section.bytes.len() as u64, 4);
+        }
+        None => add_unwind_table(&mut image),
+    }
     let relocation_name = |section: &Section| [b".rela", &*section.key.name].concat();
     let relocation_names: Vec<Vec<u8>> = image.sections.iter().map(relocation_name).collect();
     let mut bytes = Vec::new();
@@ -217,13 +226,17 @@ impl<'a> File<'a> {
         let Image { sections, symbols, format, .. } = self.image;
         let needs_gnu = symbols.entries.iter().any(|entry| entry.kind == elf::STT_GNU_IFUNC)
             || sections.iter().any(|section| section.key.flags & elf::SHF_GNU_RETAIN != 0);
+        let (os_abi, abi_version, e_flags) = match &format.code_object {
+            Some(object) => (object.os_abi, object.abi_version, object.flags),
+            None => (if needs_gnu { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE }, 0, 0),
+        };
         self.writer.write_file_header(&FileHeader {
-            os_abi: if needs_gnu { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
-            abi_version: 0,
+            os_abi,
+            abi_version,
             e_type: elf::ET_REL,
             e_machine: format.machine,
             e_entry: 0,
-            e_flags: 0,
+            e_flags,
         })?;
         for section in sections {
             self.writer.write_align(file_align(section));

@@ -6,7 +6,7 @@
 use super::initializers::{Contents, Cursor, Sum};
 use super::sections::{self, SectionKey, Standard};
 use super::symbols::{Place, SymbolId, Symbols, is_emitted};
-use super::{CompiledFunction, ObjectFormat, refuse, refuse_module_assembly};
+use super::{CompiledFunction, Descriptor, ObjectFormat, refuse, refuse_module_assembly};
 use lemmac_ir::{GlobalId, GlobalKind, Linkage, Module, Op, Result, Value, round_up};
 use object::elf;
 use rustc_hash::FxHashMap;
@@ -17,6 +17,9 @@ const MAX_FILE_BYTES: u64 = 2 << 30;
 const MAX_ZERO_BYTES: u64 = 1 << 47;
 const READ_ONLY_ALIGN: u64 = 16;
 const POINTER_SIZE: u64 = 8;
+const LDS_ADDRESS_SPACE: u32 = 3;
+/// Where a descriptor holds the distance from its start to its kernel.
+const DESCRIPTOR_ENTRY: u64 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fixup {
@@ -32,6 +35,7 @@ pub enum Source<'a> {
     Code(&'a CompiledFunction),
     Bytes(&'a [u8]),
     Constant(Value),
+    Descriptor(&'a Descriptor),
 }
 
 /// A run of a section that one function or variable fills.
@@ -85,8 +89,18 @@ impl<'a> Image<'a> {
         };
         let is_retained = retained_globals(module);
         image.section(sections::TEXT.key());
+        for descriptor in format.code_object.iter().flat_map(|object| &object.descriptors) {
+            let (owner, size) = (descriptor.kernel, descriptor.bytes.len() as u64);
+            let (symbol, source) = (image.symbols.add_descriptor(owner)?, Source::Descriptor(descriptor));
+            image.place(sections::READ_ONLY.key(), Piece { owner, symbol, offset: 0, size, align: size, source })?;
+        }
         for function in functions.iter().filter(|function| is_emitted(&module[function.id])) {
             image.place_function(function, is_retained[function.id.index()])?;
+        }
+        if let (Some(object), Some(last)) = (&format.code_object, functions.last()) {
+            let (size, source) = (object.padding.len() as u64, Source::Bytes(&object.padding));
+            let padding = Piece { owner: last.id, symbol: SymbolId::NONE, offset: 0, size, align: 4, source };
+            image.place(sections::TEXT.key(), padding)?;
         }
         for id in module.global_ids() {
             let GlobalKind::Variable { initializer, constant, externally_initialized, .. } = module[id].kind else {
@@ -95,6 +109,7 @@ impl<'a> Image<'a> {
             match &*module[id].name {
                 b"llvm.global_ctors" => image.place_structors(id, sections::CONSTRUCTORS)?,
                 b"llvm.global_dtors" => image.place_structors(id, sections::DESTRUCTORS)?,
+                _ if format.code_object.is_some() && module[id].address_space == LDS_ADDRESS_SPACE => {}
                 _ if is_emitted(&module[id]) => {
                     image.place_variable(
                         id,
@@ -172,7 +187,7 @@ impl<'a> Image<'a> {
             symbol: self.symbols.of_global(owner),
             offset: 0,
             size: function.code.len() as u64,
-            align: global.align.unwrap_or(1).max(self.format.code_align),
+            align: global.align.unwrap_or(1).max(self.format.code_align).max(function.align),
             source: Source::Code(function),
         };
         self.place(sections::choose(module, global, sections::TEXT, is_retained)?, code)?;
@@ -288,6 +303,12 @@ impl<'a> Image<'a> {
             match source {
                 Source::Constant(value) => self.write_constant(at, value)?,
                 Source::Bytes(bytes) => self.write_bytes(at, bytes),
+                Source::Descriptor(descriptor) => {
+                    self.write_bytes(at, &descriptor.bytes);
+                    let (kind, symbol) = (self.format.relative[0], self.symbols.of_global(owner));
+                    let (offset, addend) = (offset + DESCRIPTOR_ENTRY, DESCRIPTOR_ENTRY as i64);
+                    self.add_fixup(section, Fixup { offset, kind, symbol, addend });
+                }
                 Source::Code(function) => {
                     self.write_bytes(at, &function.code);
                     for relocation in &function.relocations {

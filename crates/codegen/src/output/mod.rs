@@ -66,6 +66,8 @@ pub enum Text {
 pub struct CompiledFunction {
     pub id: GlobalId,
     pub code: Vec<u8>,
+    /// What its start needs beyond the format's alignment, or zero.
+    pub align: u64,
     pub relocations: Vec<Relocation>,
     /// Each holds from its offset in the code onwards, in ascending order.
     pub unwind: Vec<(u32, Unwind)>,
@@ -89,6 +91,33 @@ pub struct ObjectFormat {
     /// DWARF's numbers.
     pub stack_pointer: u16,
     pub return_address: u16,
+    pub code_object: Option<CodeObject>,
+}
+
+/// What an object for a GPU has besides. It has no unwind table, and none of the variables in LDS.
+#[derive(Debug)]
+pub struct CodeObject {
+    /// Fields of the ELF header.
+    pub os_abi: u8,
+    pub abi_version: u8,
+    pub flags: u32,
+    /// They come first in `.rodata`, where some loaders look for them.
+    pub descriptors: Vec<Descriptor>,
+    /// It follows the last function.
+    pub padding: Vec<u8>,
+    pub note: Vec<u8>,
+    /// Directives that stand for the header's fields, and for the note.
+    pub preamble: String,
+    pub note_text: String,
+}
+
+/// What a loader knows a kernel by, under the kernel's name and `.kd`. The writer fills in the distance to the code.
+#[derive(Debug)]
+pub struct Descriptor {
+    pub kernel: GlobalId,
+    pub bytes: Vec<u8>,
+    /// The directives within `.amdhsa_kernel`.
+    pub text: String,
 }
 
 /// Both writers refuse it too. Asking first saves compiling the functions.

@@ -181,6 +181,20 @@ impl<'a> Symbols<'a> {
         self.read_only[function.index()]
     }
 
+    /// The symbol of a kernel's descriptor. No other definition may take the kernel's place, as the two belong together.
+    pub fn add_descriptor(&mut self, kernel: GlobalId) -> Result<SymbolId> {
+        let code = self.of_global(kernel);
+        let (name, Entry { binding, visibility, .. }) = ([&*self[code].name, b".kd"].concat(), &self[code]);
+        if self.named(&name).is_some() {
+            return Err(refuse(&self.module[kernel], "another global has the name of its descriptor"));
+        }
+        let (binding, visibility) = (*binding, *visibility);
+        if binding != elf::STB_LOCAL && visibility == elf::STV_DEFAULT {
+            self[code].visibility = elf::STV_PROTECTED;
+        }
+        Ok(self.push(Entry { binding, visibility, kind: elf::STT_OBJECT, ..Entry::external(name.into()) }))
+    }
+
     /// Requires that the function has its place.
     pub fn add_blocks(&mut self, function: &CompiledFunction) {
         let Place::At { section, offset } = self[self.of_global(function.id)].place else { return };

@@ -59,7 +59,7 @@ const SCRIPTS: &[(&str, &str, &str)] = &[
          lemmac llc -mtriple=aarch64_be-linux-gnu in.ll; lemmac llc -mcpu=gfx1100 in.ll
          lemmac llc -mattr=+crc,-neon in.ll; ls",
         "2222222222\n1\n\
-         error: unsupported target 'aarch64_be-linux-gnu': lemmac generates code for aarch64-unknown-linux-gnu\n\
+         error: unsupported target 'aarch64_be-linux-gnu': lemmac generates code for aarch64-unknown-linux-gnu and amdgcn-amd-amdhsa\n\
          error: 'gfx1100' is not an AArch64 processor; try 'generic'\n\
          error: unsupported target feature '-neon'\nin.ll\n",
     ),

@@ -1,0 +1,141 @@
+//! What a kernel needs of the hardware, and the descriptor that says so.
+
+use crate::Settings;
+use crate::frame::{Enabled, Frame, KernelArgument};
+use lemmac_codegen::output::Descriptor;
+use lemmac_ir::{Error, GlobalId, Module, Result};
+
+/// gfx1100 and gfx1102 start a wave wrongly unless they fill this many scalar registers.
+const INITIAL_SCALARS: u32 = 16;
+const MAX_GROUP_SIZE: u32 = 1024;
+const MAX_WAVES: u32 = 16;
+const LDS_PER_UNIT: u32 = 64 << 10;
+/// A wave's scratch memory has a size of 15 bits, in units of 256 bytes.
+const MAX_SCRATCH: u32 = ((1 << 15) - 1) * 256 / 32;
+
+/// The descriptor's words.
+const RESOURCES_3: usize = 11;
+const RESOURCES_1: usize = 12;
+const RESOURCES_2: usize = 13;
+const PROPERTIES: usize = 14;
+
+/// What a function's final code takes.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Usage {
+    pub scalars: u32,
+    pub vectors: u32,
+    pub scalar_spills: u32,
+    pub vector_spills: u32,
+    /// Bytes for each lane.
+    pub scratch: u32,
+    pub code_size: u32,
+}
+
+#[derive(Debug)]
+pub struct Kernel {
+    pub(super) id: GlobalId,
+    pub(super) usage: Usage,
+    pub(super) lds_size: u32,
+    pub(super) kernarg_size: u32,
+    pub(super) arguments: Vec<KernelArgument>,
+    pub(super) max_group_size: u32,
+    pub(super) required_group_size: Option<[u32; 3]>,
+    pub(super) is_cu_mode: bool,
+    enabled: Enabled,
+}
+
+impl Kernel {
+    pub(crate) fn new(module: &Module, id: GlobalId, frame: &Frame, usage: Usage, settings: &Settings) -> Result<Self> {
+        if usage.scratch > MAX_SCRATCH {
+            let size = usage.scratch;
+            return Err(Error::new(format!("it needs {size} bytes of scratch memory; the limit is {MAX_SCRATCH}")));
+        }
+        let required_group_size = required_group_size(module, id);
+        let range = module.attributes(id).function.string("amdgpu-flat-work-group-size");
+        let limit = range.and_then(|range| str::from_utf8(range).ok()?.split_once(',')?.1.trim().parse().ok());
+        let required = required_group_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+        Ok(Self {
+            id,
+            usage: Usage { scalars: usage.scalars.max(INITIAL_SCALARS), vectors: usage.vectors.max(1), ..usage },
+            lds_size: frame.lds_size,
+            kernarg_size: frame.kernarg_size,
+            arguments: frame.arguments.clone(),
+            max_group_size: limit.or(required).unwrap_or(MAX_GROUP_SIZE).clamp(1, MAX_GROUP_SIZE),
+            required_group_size,
+            is_cu_mode: settings.is_cu_mode(module, &module[id]),
+            enabled: frame.enabled,
+        })
+    }
+
+    /// The fields that an assembler has a directive for: the name, the word, the lowest bit and the value.
+    fn fields(&self) -> [(&'static str, usize, u32, u32); 22] {
+        let Self { enabled, usage, .. } = self;
+        let [has_x, has_y, has_z] = enabled.work_group_ids.map(u32::from);
+        [
+            ("group_segment_fixed_size", 0, 0, self.lds_size),
+            ("private_segment_fixed_size", 1, 0, usage.scratch),
+            ("kernarg_size", 2, 0, self.kernarg_size),
+            ("inst_pref_size", RESOURCES_3, 4, usage.code_size.div_ceil(128).min(63)),
+            ("float_denorm_mode_32", RESOURCES_1, 16, 3),
+            ("float_denorm_mode_16_64", RESOURCES_1, 18, 3),
+            ("dx10_clamp", RESOURCES_1, 21, 1),
+            ("ieee_mode", RESOURCES_1, 23, 1),
+            ("workgroup_processor_mode", RESOURCES_1, 29, u32::from(!self.is_cu_mode)),
+            ("memory_ordered", RESOURCES_1, 30, 1),
+            ("forward_progress", RESOURCES_1, 31, 1),
+            ("enable_private_segment", RESOURCES_2, 0, u32::from(usage.scratch > 0)),
+            ("user_sgpr_count", RESOURCES_2, 1, INITIAL_SCALARS - has_x - has_y - has_z),
+            ("system_sgpr_workgroup_id_x", RESOURCES_2, 7, has_x),
+            ("system_sgpr_workgroup_id_y", RESOURCES_2, 8, has_y),
+            ("system_sgpr_workgroup_id_z", RESOURCES_2, 9, has_z),
+            ("system_vgpr_workitem_id", RESOURCES_2, 11, enabled.work_item_dimensions.saturating_sub(1).into()),
+            ("user_sgpr_dispatch_ptr", PROPERTIES, 1, enabled.dispatch_pointer.into()),
+            ("user_sgpr_queue_ptr", PROPERTIES, 2, enabled.queue_pointer.into()),
+            ("user_sgpr_kernarg_segment_ptr", PROPERTIES, 3, enabled.kernarg_pointer.into()),
+            ("user_sgpr_dispatch_id", PROPERTIES, 4, enabled.dispatch_id.into()),
+            ("wavefront_size32", PROPERTIES, 10, 1),
+        ]
+    }
+
+    pub(super) fn descriptor(&self) -> Descriptor {
+        let Usage { scalars, vectors, .. } = self.usage;
+        let mut words = [0u32; 16];
+        words[RESOURCES_1] = vectors.div_ceil(8) - 1;
+        let mut text = format!("\t\t.amdhsa_next_free_vgpr {vectors}\n\t\t.amdhsa_next_free_sgpr {scalars}\n");
+        for (name, word, shift, value) in self.fields() {
+            words[word] |= value << shift;
+            text += &format!("\t\t.amdhsa_{name} {value}\n");
+        }
+        Descriptor { kernel: self.id, bytes: words.into_iter().flat_map(u32::to_le_bytes).collect(), text }
+    }
+
+    /// How many of its waves a SIMD can hold at once, in work-groups of the largest size.
+    fn occupancy(&self, settings: &Settings) -> u32 {
+        let file = settings.chip.register_file;
+        let by_registers = file / self.usage.vectors.next_multiple_of(file / 64);
+        let units = if self.is_cu_mode { 1 } else { 2 };
+        let groups = (units * LDS_PER_UNIT).checked_div(self.lds_size.next_multiple_of(512));
+        let by_lds = groups.map_or(MAX_WAVES, |groups| (groups * self.max_group_size.div_ceil(32)).div_ceil(2 * units));
+        by_registers.min(by_lds).clamp(1, MAX_WAVES)
+    }
+
+    /// One line, for `-stats`.
+    pub fn statistics(&self, module: &Module, settings: &Settings) -> String {
+        let Usage { scalars, vectors, scratch, code_size, .. } = self.usage;
+        format!(
+            "kernel {}: {vectors} VGPRs, {scalars} SGPRs, {scratch} bytes of scratch, {} bytes of LDS, \
+             {code_size} bytes of code, occupancy {}\n",
+            module[self.id].display_name(),
+            self.lds_size,
+            self.occupancy(settings),
+        )
+    }
+}
+
+fn required_group_size(module: &Module, id: GlobalId) -> Option<[u32; 3]> {
+    let metadata = &module.metadata;
+    let mut attachments = module[id].attachments.iter();
+    let (_, node) = attachments.find(|(kind, _)| &*metadata.kinds[kind.0 as usize] == b"reqd_work_group_size")?;
+    let size = |&operand| u32::try_from(module.constants.as_u64(metadata.constant(operand)?)?).ok();
+    metadata.operands(*node).iter().map(size).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
