@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from tinygrad import Tensor, Variable, dtypes
+from tinygrad import Variable
+from tinygrad.dtype import dtypes
+from tinygrad.tensor import Tensor
 
 from lemmac_tinygrad import launches, llvm, use_compiler, use_simulator
 
@@ -64,7 +66,7 @@ class Operations(unittest.TestCase):
         self.check((Tensor(values).cast(dtypes.bfloat16).contiguous() * 3).float(), values * 3, 1e-2)
 
     def test_integers(self) -> None:
-        for dtype in [np.uint8, np.int16, np.int32, np.int64]:
+        for dtype in ["uint8", "int16", "int32", "int64"]:
             left = self.random.integers(0, np.iinfo(dtype).max, 70).astype(dtype)
             right = self.random.integers(1, 100, 70).astype(dtype)
             self.check(Tensor(left) // Tensor(right) ^ Tensor(left) * Tensor(right), left // right ^ left * right, 0)

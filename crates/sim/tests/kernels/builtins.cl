@@ -40,6 +40,11 @@ TEST {
   EMIT(EITHER(AS(uint, BUILTIN(cvt_pk_u16, low, lane)), MIN(low, 65535u) | lane << 16));
   VECTOR(_Float16, 2) halves = {(_Float16)lane, (_Float16)(low % 9)};
   EMIT(EITHER(BUILTIN(fdot2, halves, halves.yx, 7, 0), 2 * lane * (low % 9) + 7));
+  EMIT(EITHER(BUILTIN(sad_u16, low, high, 0), SUM(2, __builtin_abs((ushort)(low >> 16 * index) - (ushort)(high >> 16 * index)))));
+  EMIT(EITHER(BUILTIN(msad_u8, low, high, 0), SUM(4, BYTE(high) ? __builtin_abs(BYTE(low) - BYTE(high)) : 0)));
+  EMIT(EITHER(BUILTIN(mbcnt_hi, low, high), high));
+  EMIT(EITHER(AS(uint, BUILTIN(cvt_pkrtz, 2051.0f + 2 * lane, -1e9f)), 0xfbff6801 + lane));
+  EMIT(EITHER(BUILTIN(fract, lane * -0.125), -lane % 8 * 0.125) * 8);
   float real = 1 + lane / 8.0f;
   NEAR(BUILTIN(exp2f, real / 2), __builtin_exp2f(real / 2));
   NEAR(BUILTIN(logf, real), __builtin_log2f(real));

@@ -15,6 +15,7 @@
 #define NUMBER(value) ((value) != (value) || (value) == 0 ? LIKE(3) : (value))
 #define PACKED(value) { VECTOR(_Float16, 2) left = AS(VECTOR(_Float16, 2), (uint)(first >> 32)), \
   right = AS(VECTOR(_Float16, 2), (uint)(second >> 32)), both = (value); EMIT_FLOAT(ushort, both.x); EMIT_FLOAT(ushort, both.y); }
+#define WIDE(pair) __builtin_convertvector(pair, VECTOR(double, 2))
 #define NARROW(bits) ((float)AS(_Float16, (ushort)(bits)))
 
 TEST {
@@ -56,4 +57,15 @@ TEST {
   PACKED(left + right.yx)
   PACKED(left.xx * -right)
   PACKED((left * (_Float16)2 + (VECTOR(_Float16, 2)){1, 0.1}))
+  PACKED(EITHER(FMA(left, right, left.yx), __builtin_convertvector(WIDE(left) * WIDE(right) + WIDE(left.yx), __typeof__(left))))
+  PACKED(((__typeof__(left)){FMA(NARROW(first), NARROW(second), 1.5f), FMA(NARROW(third), NARROW(second), NARROW(first))}))
+  PACKED(((__typeof__(left)){left.y + right.x, left.x / right.y}))
+  HALF(EITHER(FMA(left, extra, (_Float16)3.3), (long double)left * extra + (_Float16)3.3))
+  HALF(EITHER(FMA(right, (_Float16)7.7, left), (long double)right * (_Float16)7.7 + left))
+  EACH(__builtin_elementwise_minnum(__builtin_elementwise_minnum(NUMBER(left), NUMBER(right)), NUMBER(extra)))
+  EACH(__builtin_elementwise_minnum(__builtin_elementwise_maxnum(NUMBER(left), NUMBER(right)), NUMBER(extra)))
+  EACH(__builtin_elementwise_maxnum(__builtin_elementwise_minnum(NUMBER(right), NUMBER(extra)), NUMBER(left)))
+  EACH(!(left < extra) ? left : right) EACH(!(extra <= right) ? left : right) EACH(__builtin_islessgreater(left, extra) ? 5 : right)
+  SINGLE((uint)third >> 24)
+  HALF(EITHER(__builtin_ldexpf16(left, (int)second % 50), __builtin_ldexp(left, (int)second % 50)))
 }

@@ -73,4 +73,15 @@ TEST {
   VECTOR(uint, 16) wide = (VECTOR(uint, 16)){1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16} * low;
   wide[high & 15] = other;
   EMIT(wide[other & 15] + wide[3]);
+  PACKED(left * right)
+  PAIRS(short, MAX(MIN(left, (VECTOR(short, 2))900), right))
+  EMIT((short)low > 900 ? 900 : MAX((short)low, (short)-7));
+  EMIT((uint)(ushort)low * (ushort)high + other);
+  EMIT((int)(short)high * (short)other + low);
+  EMIT(~(low ^ other));
+  EMIT(~(first ^ third) + ~(first & second));
+  EMIT((low & 0xffff | high << 16) + (low >> 16 | other & 0xffff0000) * 3 + (high & 0xffff | other & 0xffff0000) * 5);
+  EMIT(first >> 13 & 0xffffffffff);
+  EMIT(low | 0x80000000);
+  for (uint bound = low % 4; bound <= high % 8; bound += 1 + other % 2) EMIT(bound);
 }

@@ -36,6 +36,9 @@ TEST_WITH_LDS {
   SIZES(table)
   SIZES(in)
   SIZES(first & 1 ? (const ulong *)table : (const ulong *)in)
+  ((global uchar *)results)[9] = first, ((global uchar *)results)[11] = first >> 16;
+  ((global ushort *)results)[8] = second, ((global ushort *)results)[10] = second >> 16;
+  for (uint word = 0; word < 3; word++) ((global uint *)results)[8 + word] = ((global const uint *)in)[at + word];
   UPDATE(narrow, (int *)narrow);
   UPDATE(wide, (long *)wide);
   UPDATE(common, (global int *)common);
