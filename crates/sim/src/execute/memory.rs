@@ -19,7 +19,7 @@ pub fn scalar_load(load: &ScalarLoad, wave: &mut Wave, global: &Global) -> Resul
     if address % 4 != 0 {
         fail!("reads at {address:#x}, but a scalar load drops the low two bits of its address");
     }
-    if load.destination % load.words.min(4) != 0 {
+    if !load.destination.is_multiple_of(load.words.min(4)) {
         fail!("loads {} words into registers that start at s{}, which is not aligned", load.words, load.destination);
     }
     global.load(address, 1)?;
