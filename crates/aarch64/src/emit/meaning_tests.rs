@@ -121,7 +121,7 @@ impl Machine {
         random: &mut Random,
     ) -> Trial<'a> {
         let kinds = self.operands(row);
-        let mut before: Record = std::array::from_fn(|_| u128::from(random.next()) << 64 | u128::from(random.next()));
+        let mut before: Record = std::array::from_fn(|_| u128::from(random.word()) << 64 | u128::from(random.word()));
         before[4] = random.below(16).into();
         let mut operands: Vec<u128> = Vec::new();
         let mut hints = immediates.map(i128::from).to_vec();

@@ -13,22 +13,22 @@ const SAMPLES_PER_ROW: usize = 24;
 
 /// Numbers of the kinds that some field takes.
 pub(super) fn random_immediate(random: &mut Random) -> i64 {
-    let bits = random.next();
-    match random.next() % 12 {
+    let bits = random.word();
+    match random.word() % 12 {
         0..=2 => (bits % 5) as i64,
         3 | 4 => (bits % 65) as i64,
         5 => (bits % 5 * 16) as i64,
-        6 => ((bits % 4097) << (random.next() % 13)) as i64,
-        7 => -(((bits % 258) << (random.next() % 5)) as i64),
-        8 => (u32::MAX >> (bits % 32)).rotate_left(random.next() as u32).into(),
-        9 => (u64::MAX >> (bits % 64)).rotate_left(random.next() as u32) as i64,
+        6 => ((bits % 4097) << (random.word() % 13)) as i64,
+        7 => -(((bits % 258) << (random.word() % 5)) as i64),
+        8 => (u32::MAX >> (bits % 32)).rotate_left(random.word() as u32).into(),
+        9 => (u64::MAX >> (bits % 64)).rotate_left(random.word() as u32) as i64,
         10 => ((bits % 64) as f32 / 8.0 - 4.0).to_bits().into(),
         _ => ((bits % 64) as f64 / 8.0 - 4.0).to_bits() as i64,
     }
 }
 
 fn random_operands(random: &mut Random, row: &Row, is_edge: bool) -> ([Reg; 4], [i64; 3]) {
-    let first = random.next() % 28;
+    let first = random.word() % 28;
     let mut registers = [0, 1, 2, 3].map(|index| Reg(((first + index * 7) % 31) as u16));
     for (position, kind) in row.registers.iter().enumerate() {
         // Register 31 is the zero register or the stack pointer, by the operand's kind.
@@ -46,7 +46,7 @@ fn random_operands(random: &mut Random, row: &Row, is_edge: bool) -> ([Reg; 4], 
     let mut immediates = [0; 3];
     for (immediate, kind) in immediates.iter_mut().zip(row.immediates) {
         *immediate = match kind {
-            Immediate::Condition => (random.next() % 14) as i64,
+            Immediate::Condition => (random.word() % 14) as i64,
             Immediate::Symbol => 0,
             Immediate::Number | Immediate::Label => random_immediate(random),
         };

@@ -7,7 +7,7 @@ mod interpret;
 
 use generate::Random;
 use interpret::{Input, run};
-use lemmac_ir::{GlobalId, verify_function};
+use lemmac_ir::{Dominators, GlobalId, verify_function};
 use lemmac_llvm::{ReadOptions, print_function};
 use lemmac_opt::combine::Combiner;
 
@@ -25,7 +25,8 @@ fn combining_refines() {
         before.flatten_addresses(&module.types);
         let mut after = before.clone();
         for _ in 0..2 {
-            combiner.run(&module, &mut after);
+            let dominators = Dominators::of(&after);
+            combiner.run(&module, &mut after, &dominators);
             verify_function(&module, &after).expect(&text);
         }
         for _ in 0..INPUTS {

@@ -308,7 +308,7 @@ impl<'a> Instance<'a> {
                 self.data[value.index()] = listed.unwrap_or_else(|| random.datum(types, ty, &self.hints));
             }
         }
-        let choice = random.next();
+        let choice = random.word();
         let source = match self.evaluate(self.root(), choice) {
             Ok(source) => source,
             Err(NoResult::UndefinedBehaviour) => return Ok(self.result.is_some()),
@@ -318,8 +318,8 @@ impl<'a> Instance<'a> {
             return self.result.map_or(Ok(false), |result| self.compare(&source, result, choice).map(|()| true));
         }
         let mut fired = false;
-        for known in [u64::MAX, random.next() | random.next()] {
-            self.knowledge = Some((known, random.next()));
+        for known in [u64::MAX, random.word() | random.word()] {
+            self.knowledge = Some((known, random.word()));
             if let Some(result) = rules.rewrite(self, self.root()) {
                 self.compare(&source, result, choice)?;
                 fired = true;

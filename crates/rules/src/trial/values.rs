@@ -7,7 +7,7 @@ use lemmac_ir::{ApInt, Datum, Kind, Type, Types};
 pub struct Random(u64);
 
 impl Random {
-    pub fn next(&mut self) -> u64 {
+    pub fn word(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -15,18 +15,18 @@ impl Random {
     }
 
     pub fn below(&mut self, limit: u64) -> u64 {
-        self.next() % limit
+        self.word() % limit
     }
 
     fn bits(&mut self, width: u32) -> ApInt {
-        let bytes: Vec<u8> = (0..width.div_ceil(64)).flat_map(|_| self.next().to_le_bytes()).collect();
+        let bytes: Vec<u8> = (0..width.div_ceil(64)).flat_map(|_| self.word().to_le_bytes()).collect();
         ApInt::from_bytes(width, &bytes)
     }
 
     /// An integer or a float that is likely to be at some edge, or near one of `hints`.
     pub fn number(&mut self, ty: Type, width: u32, hints: &[i128]) -> ApInt {
         if width <= 4 {
-            return ApInt::new(width, self.next().into());
+            return ApInt::new(width, self.word().into());
         }
         if ty.is_float() {
             return self.float(ty);
