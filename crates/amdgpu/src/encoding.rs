@@ -86,6 +86,8 @@ pub fn constant_text(number: u16) -> Option<String> {
     Some(match number {
         128..=192 => (number - 128).to_string(),
         193..=208 => format!("-{}", number - 192),
+        235 => "src_shared_base".into(),
+        237 => "src_private_base".into(),
         240..=248 => format!("{:?}", INLINE_FLOATS[usize::from(number - 240)]),
         _ => return None,
     })

@@ -7,9 +7,10 @@ use lemmac_ir::Access;
 #[derive(Default, Debug)]
 pub struct Frame {
     pub is_kernel: bool,
-    /// The first register of each of the function's arguments, once they are adapted and legalized. If it is empty,
-    /// they take v0 and upwards in order.
+    /// The first register of each of the function's arguments, once they are adapted and legalized. Those beyond
+    /// it take v0 and upwards in order.
     pub inputs: Vec<Reg>,
+    pub interface: crate::interface::Interface,
     pub uniformity: Uniformity,
     pub shape: Shape,
     /// Bytes of each lane's scratch memory, before spills.
@@ -81,4 +82,14 @@ pub fn domain_of(access: Access) -> (Space, Scope) {
     const SPACES: [Space; 5] = [Space::Flat, Space::Global, Space::Constant, Space::Local, Space::Private];
     const SCOPES: [Scope; 4] = [Scope::System, Scope::Agent, Scope::WorkGroup, Scope::Wave];
     (SPACES[access.scope() >> 2], SCOPES[access.scope() & 3])
+}
+
+/// A plain load has no use for the `weak` bit. Here it says that nothing can have written global memory since the
+/// kernel began, so that the scalar cache is not stale.
+pub fn with_freshness(access: Access, is_fresh: bool) -> Access {
+    access.with_weak(is_fresh)
+}
+
+pub fn is_fresh(access: Access) -> bool {
+    access.is_weak()
 }

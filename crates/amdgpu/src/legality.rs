@@ -13,7 +13,11 @@ impl Legality for AmdGpu {
         matches!(element, Type::I8 | Type::I16 | Type::HALF)
     }
 
-    fn is_selectable(&self, _op: Op, _result: Type, _operand: Type) -> bool {
+    fn is_selectable(&self, op: Op, _result: Type, _operand: Type) -> bool {
+        matches!(op, Op::InsertElement | Op::ExtractElement | Op::Splat | Op::Freeze)
+    }
+
+    fn has_jump_tables(&self) -> bool {
         false
     }
 

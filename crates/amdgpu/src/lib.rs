@@ -7,6 +7,7 @@ mod emit;
 mod encoding;
 mod flow;
 mod frame;
+mod interface;
 mod legality;
 mod object;
 mod operands;

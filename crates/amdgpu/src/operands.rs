@@ -234,6 +234,13 @@ impl Splitter<'_> {
                 );
             }
         }
+        if inst.opcode == rows::V_PERM {
+            inputs.push((
+                Pieces::from_elem(Source::Constant(inst.immediates[0] as u32).into(), 1),
+                Constraint::Any,
+                Reg::NONE,
+            ));
+        }
         self.emit(inst.opcode, Traits(inst.traits.0 & !Traits::REMATERIALIZABLE.0), &results, &inputs, inst.immediates);
     }
 
@@ -259,7 +266,9 @@ impl Splitter<'_> {
             },
             ..Budget::default()
         };
-        let style_at = |position: usize| kinds.get(position).map_or(style::VECTOR, |kind| kind.style);
+        let style_at = |position: usize| {
+            kinds.get(position).map_or(if is_valu { style::SOURCE } else { style::VECTOR }, |kind| kind.style)
+        };
         let mut placed = vec![SmallVec::<[Operand; 2]>::new(); inputs.len()];
         // Operands that can only be scalar get the bus first.
         for wants_scalar in [true, false] {

@@ -48,6 +48,11 @@ pub const EXEC: Reg = Reg(126);
 pub const LITERAL: Reg = Reg(255);
 /// Breaks cycles of vector copies. It is renamed to the lowest register that is otherwise unused.
 pub const VECTOR_SCRATCH: Reg = v(255);
+/// Their upper halves are those of every generic pointer into LDS, and into private memory.
+pub const LOCAL_APERTURE: Reg = Reg(235);
+pub const PRIVATE_APERTURE: Reg = Reg(237);
+/// Of a function that is no kernel.
+pub const STACK_POINTER: Reg = s(32);
 /// Where a function returns to, with s31.
 pub const RETURN_ADDRESS: Reg = s(30);
 

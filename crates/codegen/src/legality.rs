@@ -12,7 +12,8 @@ pub trait Legality {
     /// written as a constant, and have a lane at a constant index inserted or extracted.
     fn is_lane_type(&self, element: Type) -> bool;
 
-    /// Whether selection takes `op` on legal vectors. `operand` is the type of the first operand.
+    /// Whether selection takes `op` on legal vectors. `operand` is the type of the first operand. For an insert or an
+    /// extract, the question is about an index that is not constant.
     fn is_selectable(&self, op: Op, result: Type, operand: Type) -> bool;
 
     /// Builds a shuffle of two legal vectors of one type into the legal vector `result`. Some lane is picked.
@@ -27,6 +28,10 @@ pub trait Legality {
         result: Type,
         arguments: &[Value],
     ) -> Option<Value>;
+
+    fn has_jump_tables(&self) -> bool {
+        true
+    }
 
     fn va_list_size(&self) -> u64;
 

@@ -1,42 +1,61 @@
 //! Turns what is particular to GPU programs into plain integers and accesses, before the shared preparation.
+//!
+//! Afterwards every access says which space it goes to, pointers of 32 bits are integers, LDS variables and `alloca`s
+//! are offsets, and a kernel's arguments are the registers that it starts with.
 
-use crate::frame::{Frame, Scope, Space, with_domain};
-use crate::registers::{s, v};
-use lemmac_ir::{Access, Convention, Function, GlobalKind, Inst, Level, Module, Op, Result, Type, Value, round_up};
+mod bfloat;
+mod inputs;
+mod objects;
+mod pointers;
+mod spaces;
+mod transfers;
+
+use crate::frame::Frame;
+use lemmac_ir::{Convention, Error, Function, GlobalKind, Level, Module, Op, Result, Value};
 
 const KERNEL: Convention = Convention(91);
 
-pub fn run(module: &Module, function: &mut Function, frame: &mut Frame, _: Level) -> Result<()> {
-    frame.is_kernel = matches!(module[function.id].kind, GlobalKind::Function { convention: KERNEL, .. });
-    for value in (0..function.value_count()).map(Value::new) {
-        let inst = function[value];
-        if inst.op.has_access() {
-            function[value] = inst.with_access(with_domain(inst.access(), Space::Global, Scope::System));
-        }
+pub fn run(module: &Module, function: &mut Function, frame: &mut Frame, level: Level) -> Result<()> {
+    let GlobalKind::Function { convention, .. } = module[function.id].kind else { return Ok(()) };
+    frame.is_kernel = convention == KERNEL;
+    if !matches!(convention, KERNEL | Convention::C | Convention::FAST | Convention::COLD) {
+        return Err(refuse(module, function, Value::NONE, format_args!("calling convention {}", convention.0)));
     }
-    if !frame.is_kernel {
-        return Ok(());
+    let mut reachable = Vec::new();
+    function.reverse_postorder(&mut reachable);
+    function.remove_unreachable_blocks(&reachable);
+    objects::expand_constant_expressions(function);
+    function.flatten_addresses(&module.types);
+    transfers::expand(function);
+    let spaces = spaces::Spaces::infer(module, function, frame.is_kernel);
+    spaces.label_accesses(module, function, level)?;
+    let mut inputs = inputs::Inputs::new(module, function, frame.is_kernel);
+    pointers::narrow(module, function, &spaces, &mut inputs)?;
+    objects::place(module, function, frame, &mut inputs)?;
+    inputs.finish(module, function, frame)?;
+    bfloat::lower(module, function)
+}
+
+fn all_values(function: &Function) -> impl Iterator<Item = Value> + use<> {
+    (0..function.value_count()).map(Value::new)
+}
+
+fn is_placed(function: &Function, value: Value) -> bool {
+    function.op(value) > Op::Forward && function[value].block().is_some()
+}
+
+/// Where code that makes operand `index` of `user` must go.
+fn place_of_use(function: &Function, user: Value, index: usize) -> Value {
+    if function.op(user) == Op::Phi {
+        function.last(function.predecessors(function[user].block())[index].block)
+    } else {
+        user
     }
-    let parameters = std::mem::take(&mut function.arguments);
-    let (segment, lanes) = (function.add_argument(Type::I64), function.add_argument(Type::I32));
-    frame.inputs = vec![s(0), v(0)];
-    let (first, mut offset) = (function.first(lemmac_ir::Block::ENTRY), 0);
-    for parameter in parameters {
-        let (ty, builder) = (function.ty(parameter), &mut function.before(first));
-        offset = round_up(offset, module.types.align_of(ty));
-        let address = builder.binary_with(Op::Add, segment, offset as i64);
-        let access = with_domain(Access::PLAIN, Space::Constant, Scope::System);
-        let loaded = builder.build(Inst::new(Op::Load, ty).with_align(16 | offset).with_access(access), &[address]);
-        function.replace(parameter, loaded);
-        offset += module.types.size_of(ty);
-    }
-    for value in (0..function.value_count()).map(Value::new) {
-        if function.op(value) == Op::Call
-            && module.direct_callee(function, value).is_some_and(|id| &*module[id].name == b"llvm.amdgcn.workitem.id.x")
-        {
-            let id = function.before(value).binary_with(Op::And, lanes, 1023);
-            function.replace(value, id);
-        }
-    }
-    Ok(())
+}
+
+#[cold]
+fn refuse(module: &Module, function: &Function, value: Value, what: impl std::fmt::Display) -> Error {
+    let global = &module[function.id];
+    let offset = value.is_some().then(|| function.input_offset(value)).flatten().or(global.offset);
+    Error::at(offset, format!("{what} is not supported on AMDGPU (in @{})", global.display_name()))
 }

@@ -2,7 +2,9 @@
 
 use super::{Selector, using};
 use crate::frame::Frame;
-use crate::registers::{RETURN_ADDRESS, SCALAR_COUNT, VECTOR, s, units_in, v};
+use crate::registers::{
+    LOCAL_APERTURE, PRIVATE_APERTURE, RETURN_ADDRESS, SCALAR_COUNT, STACK_POINTER, VECTOR, s, units_in, v,
+};
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{Opcode, Operand, Reg, Role, Traits, VReg};
 use lemmac_ir::{Attr, Op, Result, Type, Value};
@@ -29,7 +31,7 @@ fn check_type(selector: &Selector, ty: Type, end: u16, limit: u16) -> Result<()>
 }
 
 pub fn entry(selector: &mut Selector) -> Result<()> {
-    let (mut operands, mut booleans, mut next) = (Vec::new(), Vec::new(), 0);
+    let (mut operands, mut booleans, mut specials, mut next) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for (index, argument) in selector.function.arguments.clone().into_iter().enumerate() {
         let ty = selector.function.ty(argument);
         let reg = selector.frame.inputs.get(index).copied().unwrap_or(v(next));
@@ -37,7 +39,9 @@ pub fn entry(selector: &mut Selector) -> Result<()> {
             next += units_in(ty) as u16;
             check_type(selector, ty, next, ARGUMENT_REGISTERS)?;
         }
-        if selector.is_wanted(argument) {
+        if selector.is_wanted(argument) && [STACK_POINTER, LOCAL_APERTURE, PRIVATE_APERTURE].contains(&reg) {
+            specials.push((selector.result(argument), reg));
+        } else if selector.is_wanted(argument) {
             let mut received = selector.result(argument);
             if ty == Type::I1 {
                 let mask = std::mem::replace(&mut received, selector.temporary(VECTOR));
@@ -47,6 +51,10 @@ pub fn entry(selector: &mut Selector) -> Result<()> {
         }
     }
     selector.push(Opcode::ENTRY, Traits::ORDERED, &operands, [0; 3]);
+    for (result, reg) in specials {
+        let operands = [Operand::new(Role::Def, result), Operand::reserved(Role::Use, reg)];
+        selector.push(if reg == STACK_POINTER { rows::S_MOV } else { rows::S_MOV64 }, Traits::NONE, &operands, [0; 3]);
+    }
     for (mask, received) in booleans {
         let (zero, one) = (word(selector, 0), word(selector, 1));
         let bit = selector.emit(rows::V_AND, VReg::NONE, &[one, using(received)], [0; 3]);

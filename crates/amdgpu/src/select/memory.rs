@@ -20,8 +20,12 @@ fn size_of(function: &Function, access: Value) -> u32 {
 pub(super) fn load_kind(function: &Function, load: Value) -> EffectKind {
     let inst = function[load];
     match domain_of(inst.access()).0 {
-        Space::Constant
-            if inst.op == Op::Load && size_of(function, load) >= 4 && inst.align() >= 4 && inst.access().is_plain() =>
+        space @ (Space::Constant | Space::Global)
+            if (space == Space::Constant || crate::frame::is_fresh(inst.access()))
+                && inst.op == Op::Load
+                && size_of(function, load) >= 4
+                && inst.align() >= 4
+                && inst.access().is_plain() =>
         {
             EffectKind::Scalar
         }

@@ -55,6 +55,7 @@ impl Preparer {
             return Err(Error::new("code generation needs a little-endian data layout with 64-bit pointers"));
         }
         self.remove_unreachable_blocks(context.function);
+        self.switches.makes_tables = context.legality.has_jump_tables();
         if context.level != Level::O0 {
             self.slots.share(context.module, context.function, &self.reachable);
         }

@@ -40,6 +40,7 @@ struct TargetState {
 
 #[derive(Default)]
 pub(super) struct Switches {
+    pub makes_tables: bool,
     cases: Vec<Case>,
     clusters: Vec<Range<usize>>,
     suffix_minima: Vec<i128>,
@@ -150,7 +151,7 @@ impl Switches {
         while start < self.cases.len() {
             let limit = slack(self.cases[start].bounds.low, start) + MAX_TABLE_ENTRIES_PER_RANGE;
             let dense = self.suffix_minima[start..].partition_point(|&least| least < limit);
-            let end = start + if dense >= MIN_TABLE_RANGES { dense } else { 1 };
+            let end = start + if dense >= MIN_TABLE_RANGES && self.makes_tables { dense } else { 1 };
             self.clusters.push(start..end);
             start = end;
         }

@@ -153,6 +153,15 @@ impl Pass<'_> {
         let part = self.ty(parts[0]);
         let stored = if let Some(lane) = self.constant_index(index, ty) {
             self.stored_lane(&parts, lane)
+        } else if part.is_vector() && self.legality.is_selectable(Op::ExtractElement, part.scalar(), part) {
+            let index = self.resize(Op::ZExt, index, Type::I32);
+            let within = self.binary_with(Op::And, index, i64::from(part.lanes()) - 1);
+            let chosen = (1..).zip(&parts[1..]).fold(parts[0], |earlier, (position, &later)| {
+                let is_later =
+                    self.builder().compare_with(IntPredicate::Uge, index, position * i64::from(part.lanes()));
+                self.builder().select(is_later, later, earlier)
+            });
+            self.builder().node(Op::ExtractElement, part.scalar(), &[chosen, within])
         } else if part.is_vector() {
             let size = u64::from(part.total_width() / 8);
             let slot = self.builder().stack_slot(size * parts.len() as u64, size);
@@ -179,6 +188,9 @@ impl Pass<'_> {
         let (ty, mut parts) = (self.ty(vector), self.parts(vector));
         let part = self.ty(parts[0]);
         let Some(lane) = self.constant_index(index, ty) else {
+            if part == ty && self.legality.is_selectable(Op::InsertElement, ty, ty) {
+                return Outcome::one(self.builder().node(Op::InsertElement, ty, &[parts[0], scalar, index]));
+            }
             let numbering = ty.with_element(Type::int(part.width().clamp(if ty.lanes() > 256 { 16 } else { 8 }, 64)));
             let mut builder = self.builder();
             let numbers: Values = (0..ty.lanes()).map(|lane| builder.int(numbering.scalar(), lane.into())).collect();
