@@ -10,7 +10,6 @@ pub struct Frame {
     /// The first register of each of the function's arguments, once they are adapted and legalized. Those beyond
     /// it take v0 and upwards in order.
     pub inputs: Vec<Reg>,
-    pub interface: crate::interface::Interface,
     pub uniformity: Uniformity,
     pub shape: Shape,
     /// Bytes of each lane's scratch memory, before spills.

@@ -7,7 +7,6 @@ mod emit;
 mod encoding;
 mod flow;
 mod frame;
-mod interface;
 mod legality;
 mod object;
 mod operands;
@@ -19,6 +18,7 @@ mod select;
 mod settings;
 
 pub use object::{Compiled, Kernel, link_shared, object_format};
+pub use adapt::demand_inlining;
 pub use pipeline::{Worker, pass_names};
 pub use settings::{Chip, Settings, cu_mode_in};
 

@@ -88,7 +88,11 @@ fn translate(
         })?;
         bodies = Box::new(StoredBodies::new(verified));
     }
-    if let Some(pipeline) = &job.pipeline {
+    let inlining = (makes_code && target::is_amdgpu(&module.triple)).then(|| {
+        lemmac_amdgpu::demand_inlining(&mut module);
+        lemmac_opt::Pipeline::for_level(lemmac_ir::Level::O0)
+    });
+    if let Some(pipeline) = job.pipeline.as_ref().or(inlining.as_ref()) {
         bodies = lemmac_opt::optimize(&mut module, bodies, pipeline, additions, observer)?;
     }
     let bodies = &**Box::leak(Box::new(bodies));

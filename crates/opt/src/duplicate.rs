@@ -25,10 +25,14 @@ pub struct Duplicator {
 
 /// The size of a copy of the block without its terminator, if there can be one.
 pub fn cost_of_copy(module: &Module, function: &Function, block: Block) -> Option<u32> {
+    cost_of_long_copy(module, function, block, MAX_INSTRUCTIONS)
+}
+
+pub fn cost_of_long_copy(module: &Module, function: &Function, block: Block, limit: usize) -> Option<u32> {
     let mut cost = 0;
     for (position, value) in function.instructions(block).skip_while(|&value| function.op(value) == Op::Phi).enumerate()
     {
-        if position == MAX_INSTRUCTIONS || !is_duplicable(module, function, value) {
+        if position == limit || !is_duplicable(module, function, value) {
             return None;
         }
         if value != function.last(block) {

@@ -1,12 +1,21 @@
 //! Makes the registers that a function starts with its arguments. A kernel's declared arguments become loads.
 
 use super::{all_values, refuse};
-use crate::frame::{Frame, Scope, Space, with_domain};
+use crate::frame::{Frame, KernelArgument, Scope, Space, with_domain};
 use crate::registers::{LOCAL_APERTURE, PRIVATE_APERTURE, STACK_POINTER, s, v};
 use lemmac_ir::{Access, Block, Builder, Function, Inst, Module, Op, Result, Type, Value, round_up};
 use std::collections::BTreeMap;
 
-const HIDDEN_ARGUMENTS_SIZE: u64 = 256;
+const MAX_ARGUMENTS_SIZE: u64 = 1 << 20;
+const HIDDEN_ARGUMENTS_SIZE: u32 = 256;
+/// Each one's kind, offset and size.
+const HIDDEN_ARGUMENTS: [(&str, u32, u32); 13] = [
+    ("hidden_block_count_x", 0, 4), ("hidden_block_count_y", 4, 4), ("hidden_block_count_z", 8, 4),
+    ("hidden_group_size_x", 12, 2), ("hidden_group_size_y", 14, 2), ("hidden_group_size_z", 16, 2),
+    ("hidden_remainder_x", 18, 2), ("hidden_remainder_y", 20, 2), ("hidden_remainder_z", 22, 2),
+    ("hidden_global_offset_x", 40, 8), ("hidden_global_offset_y", 48, 8), ("hidden_global_offset_z", 56, 8),
+    ("hidden_grid_dims", 64, 2),
+];
 const MAX_GROUP_SIZE: u64 = 1024;
 
 /// In the order in which a kernel gets them.
@@ -50,7 +59,7 @@ impl Inputs {
         if self.is_kernel {
             self.load_arguments(module, function, frame)?;
         }
-        let declared_size = frame.interface.kernarg_size;
+        let declared_size = frame.kernarg_size.into();
         for call in all_values(function) {
             let callee = (function.op(call) == Op::Call && function.operand_count(call) == 1)
                 .then(|| module.direct_callee(function, call));
@@ -87,7 +96,7 @@ impl Inputs {
                 .map(|found| found as u16)
         };
         if let Some(dimension) = dimension(b"workitem.id.") {
-            frame.interface.last_item_dimension = frame.interface.last_item_dimension.max(dimension as u8);
+            frame.enabled.work_item_dimensions = frame.enabled.work_item_dimensions.max(dimension as u8 + 1);
             let ids = self.get(builder, Input::ItemIds);
             let shifted =
                 if dimension == 0 { ids } else { builder.binary_with(Op::LShr, ids, (10 * dimension).into()) };
@@ -95,12 +104,10 @@ impl Inputs {
         }
         let input = match name {
             b"wavefrontsize" => return Some(builder.int(Type::I32, 32)),
-            b"groupstaticsize" => return Some(builder.int(Type::I32, frame.interface.lds_size)),
+            b"groupstaticsize" => return Some(builder.int(Type::I32, frame.lds_size.into())),
             b"implicitarg.ptr" if self.is_kernel => {
                 let (start, segment) = (round_up(declared_size, 8), self.get(builder, Input::Arguments));
-                (frame.interface.hidden_arguments, frame.interface.kernarg_size) =
-                    (Some(start), start + HIDDEN_ARGUMENTS_SIZE);
-                frame.interface.kernarg_align = frame.interface.kernarg_align.max(8);
+                add_hidden_arguments(frame, start as u32);
                 return Some(builder.binary_with(Op::Add, segment, start as i64));
             }
             b"implicitarg.ptr" => Input::Arguments,
@@ -114,9 +121,8 @@ impl Inputs {
     }
 
     fn load_arguments(&mut self, module: &Module, function: &mut Function, frame: &mut Frame) -> Result<()> {
-        let (start, interface, types) = (function.first(Block::ENTRY), &mut frame.interface, &module.types);
+        let (start, types) = (function.first(Block::ENTRY), &module.types);
         let mut loaded = Vec::new();
-        interface.kernarg_align = 4;
         for (position, argument) in std::mem::take(&mut self.declared).into_iter().enumerate() {
             let attributes = module.attributes(function.id).parameter(position);
             if attributes.ty("byval").is_some() {
@@ -126,10 +132,21 @@ impl Inputs {
             let stored = referent.unwrap_or(module.signature(function.id).parameters[position]);
             let (size, align) =
                 (types.size_of(stored), referent.and(attributes.int("align")).unwrap_or(types.align_of(stored)));
-            let offset = round_up(interface.kernarg_size, align);
-            interface.arguments.push((offset, size));
-            (interface.kernarg_size, interface.kernarg_align) =
-                (offset.saturating_add(size), interface.kernarg_align.max(align));
+            let offset = round_up(frame.kernarg_size.into(), align);
+            if offset.saturating_add(size) > MAX_ARGUMENTS_SIZE {
+                return Err(refuse(module, function, Value::NONE, "more than a megabyte of kernel arguments"));
+            }
+            let (kind, address_space) = match super::spaces::declared_space(stored).filter(|_| stored.is_ptr() && !stored.is_vector()) {
+                Some(Space::Local) => ("dynamic_shared_pointer", Some("local")),
+                Some(Space::Flat) => ("global_buffer", Some("generic")),
+                Some(Space::Global) => ("global_buffer", Some("global")),
+                Some(Space::Constant) => ("global_buffer", Some("constant")),
+                Some(Space::Private) | None => ("by_value", None),
+            };
+            let pointee_align = (address_space == Some("local")).then(|| attributes.int("align").unwrap_or(1) as u32);
+            let (offset_field, name) = (offset as u32, String::new());
+            frame.arguments.push(KernelArgument { offset: offset_field, size: size as u32, align: align as u32, kind, address_space, pointee_align, name });
+            frame.kernarg_size = (offset + size) as u32;
             if function[argument].uses() > 0 {
                 let (segment, builder) = (self.get(function, Input::Arguments), &mut function.before(start));
                 let value = if referent.is_some() {
@@ -142,7 +159,7 @@ impl Inputs {
         }
         loaded.into_iter().for_each(|(argument, value)| function.replace(argument, value));
         // Scalar loads read whole words.
-        interface.kernarg_size = round_up(interface.kernarg_size, 4);
+        frame.kernarg_size = frame.kernarg_size.next_multiple_of(4);
         Ok(())
     }
 
@@ -150,14 +167,14 @@ impl Inputs {
         if self.is_kernel {
             self.get(function, Input::GroupId(0));
         }
-        let (interface, mut next) = (&mut frame.interface, 0);
+        let (enabled, mut next) = (&mut frame.enabled, 0);
         for &input in self.used.keys() {
             let (is_enabled, size, elsewhere) = match input {
-                Input::Dispatch => (&mut interface.has_dispatch_pointer, 2, 4),
-                Input::Queue => (&mut interface.has_queue_pointer, 2, 6),
-                Input::Arguments => (&mut interface.has_kernarg_pointer, 2, 8),
-                Input::DispatchId => (&mut interface.has_dispatch_id, 2, 10),
-                Input::GroupId(dimension) => (&mut interface.has_group_id[dimension as usize], 1, 12 + dimension),
+                Input::Dispatch => (&mut enabled.dispatch_pointer, 2, 4),
+                Input::Queue => (&mut enabled.queue_pointer, 2, 6),
+                Input::Arguments => (&mut enabled.kernarg_pointer, 2, 8),
+                Input::DispatchId => (&mut enabled.dispatch_id, 2, 10),
+                Input::GroupId(dimension) => (&mut enabled.work_group_ids[dimension as usize], 1, 12 + dimension),
                 _ => {
                     frame.inputs.push(match input {
                         Input::ItemIds => v(if self.is_kernel { 0 } else { 31 }),
@@ -176,6 +193,13 @@ impl Inputs {
         for (position, argument) in (0..).zip(function.arguments.clone()) {
             function[argument] = function[argument].with_extra(position);
         }
+    }
+}
+
+fn add_hidden_arguments(frame: &mut Frame, start: u32) {
+    if std::mem::replace(&mut frame.kernarg_size, start + HIDDEN_ARGUMENTS_SIZE) <= start {
+        let describe = |(kind, offset, size)| KernelArgument { offset: start + offset, size, align: size, kind, ..KernelArgument::default() };
+        frame.arguments.extend(HIDDEN_ARGUMENTS.map(describe));
     }
 }
 

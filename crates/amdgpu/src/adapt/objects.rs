@@ -52,10 +52,10 @@ pub(super) fn place(module: &Module, function: &mut Function, frame: &mut Frame,
         let Some(count) = function.as_u64(function.operand(alloca, 0)).filter(|_| inst.block() == Block::ENTRY) else {
             return Err(refuse(module, function, alloca, "a dynamic 'alloca'"));
         };
-        let offset = round_up(frame.interface.private_size, inst.align());
-        frame.interface.private_size =
-            round_up(offset.saturating_add(module.types.size_of(inst.extra_type()).saturating_mul(count)), 4);
-        if frame.interface.private_size > MAX_PRIVATE_SIZE || !frame.is_kernel && inst.align() > 16 {
+        let offset = round_up(frame.private_size.into(), inst.align());
+        let end = round_up(offset.saturating_add(module.types.size_of(inst.extra_type()).saturating_mul(count)), 4);
+        frame.private_size = end as u32;
+        if end > MAX_PRIVATE_SIZE || !frame.is_kernel && inst.align() > 16 {
             return Err(refuse(module, function, alloca, "an 'alloca' this large or this aligned"));
         }
         let mut address = function.int(Type::I32, offset);
@@ -87,11 +87,12 @@ fn place_variables(module: &Module, function: &mut Function, frame: &mut Frame) 
         let is_uninitialized = |initializer: Value| {
             initializer.is_none() || matches!(module.constants.op(initializer), Op::Undef | Op::Poison)
         };
-        let offset = round_up(frame.interface.lds_size, align(id));
-        frame.interface.lds_size = offset.saturating_add(size(id));
+        let offset = round_up(frame.lds_size.into(), align(id));
+        let end = offset.saturating_add(size(id));
+        frame.lds_size = end as u32;
         let problem = match module[id].kind {
             _ if !frame.is_kernel => "an LDS variable in a function that is no kernel",
-            _ if frame.interface.lds_size > MAX_LDS_SIZE => "more than 64 KiB of LDS",
+            _ if end > MAX_LDS_SIZE => "more than 64 KiB of LDS",
             GlobalKind::Variable { initializer, .. } if is_uninitialized(initializer) => {
                 offsets.insert(id, offset as i64);
                 continue;

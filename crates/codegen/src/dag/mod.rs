@@ -22,14 +22,14 @@ pub static LATE_COMBINES: RuleSet = include!(concat!(env!("OUT_DIR"), "/late.rs"
 const BUDGET: u32 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Stage {
+pub enum Stage {
     Combine,
     LowerAndCombine,
     Lower,
 }
 
 #[derive(Default)]
-pub(crate) struct DagWalker {
+pub struct DagWalker {
     pub facts: BitFacts,
     pub additions: Option<&'static Additions>,
     numbered: FxHashMap<(Op, Type, Value, Value), Value>,
