@@ -32,7 +32,8 @@ fn the_keep_rule_stops_the_shift_from_commuting() {
 #[test]
 fn without_the_keep_rule_the_shift_commutes() {
     let (name, text) = RULE_SOURCES.iter().find(|(name, _)| name.ends_with("keep.rules")).unwrap();
-    let mut rules = parse_rules(&[Source { name: name.to_string(), text: text.to_string() }], &Table::default()).unwrap();
+    let mut rules =
+        parse_rules(&[Source { name: name.to_string(), text: text.to_string() }], &Table::default()).unwrap();
     let count = rules.len();
     rules.retain(|rule| rule.name != "field_under_shift");
     assert_eq!(rules.len(), count - 1);

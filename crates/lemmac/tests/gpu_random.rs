@@ -84,7 +84,9 @@ impl Kernel {
         let operation = |random: &mut Random| {
             let result = random.below(variables);
             let limit = if result < variables / 2 && random.below(8) > 0 { variables / 2 } else { variables };
-            let names = ["add", "add", "sub", "mul", "and", "or", "xor", "xor", "shl", "lshr", "ashr", "udiv", "urem", "select"];
+            let names = [
+                "add", "add", "sub", "mul", "and", "or", "xor", "xor", "shl", "lshr", "ashr", "udiv", "urem", "select",
+            ];
             let (name, width) = (random.pick(&names), random.pick(&[8, 16, 24, 32, 32, 32, 32, 64]));
             let operands = [Operand::Variable(random.below(limit)), operand(random, limit)];
             Operation { name, width, is_signed: random.below(2) == 0, result, operands, test: test(random, limit) }
@@ -92,19 +94,32 @@ impl Kernel {
         let block = |index: usize| {
             let operations = (0..random.below(8)).map(|_| operation(random)).collect();
             let reach = random.pick(&[2, 4, count]).min(count - index);
-            let other = if random.below(4) == 0 { index - random.below(index.min(5) + 1) } else { index + 1 + random.below(reach) };
+            let other = if random.below(4) == 0 {
+                index - random.below(index.min(5) + 1)
+            } else {
+                index + 1 + random.below(reach)
+            };
             let limit = random.pick(&[variables / 2, variables]);
-            Block { operations, test: test(random, limit), targets: [other, index + 1 + usize::from(random.below(4) == 0 && reach > 1)] }
+            Block {
+                operations,
+                test: test(random, limit),
+                targets: [other, index + 1 + usize::from(random.below(4) == 0 && reach > 1)],
+            }
         };
         Self { variables, blocks: (0..count).map(block).collect() }
     }
 
     fn start(&self, variable: usize) -> (u64, u64) {
-        (if variable < self.variables / 2 { 0 } else { 2 * variable as u64 + 0x1_0001_0003 }, 0x0123_4567_89ab_cdef * (variable as u64 % 7 + 1))
+        (
+            if variable < self.variables / 2 { 0 } else { 2 * variable as u64 + 0x1_0001_0003 },
+            0x0123_4567_89ab_cdef * (variable as u64 % 7 + 1),
+        )
     }
 
     fn evaluate(&self, lane: u32, seed: u32) -> u64 {
-        let initial = |variable| u64::from(lane).wrapping_mul(self.start(variable).0).wrapping_add(self.start(variable).1) ^ u64::from(seed);
+        let initial = |variable| {
+            u64::from(lane).wrapping_mul(self.start(variable).0).wrapping_add(self.start(variable).1) ^ u64::from(seed)
+        };
         let mut values: Vec<u64> = (0..self.variables).map(initial).collect();
         let read = |values: &[u64], operand| match operand {
             Operand::Variable(variable) => values[variable],
@@ -137,7 +152,13 @@ impl Kernel {
                     "ashr" => (signed(left, width) >> (right & 7)) as u64,
                     "udiv" => left / (right | 1),
                     "urem" => left % (right | 1),
-                    _ => if holds(&values, test) { left } else { right },
+                    _ => {
+                        if holds(&values, test) {
+                            left
+                        } else {
+                            right
+                        }
+                    }
                 };
                 values[result] = if is_signed { signed(bits, width) as u64 } else { unsigned(bits, width) };
             }
@@ -152,14 +173,18 @@ impl Kernel {
     fn write(&self, name: &str, out: &mut String) {
         let mut text = Text { out, count: 0 };
         text.line(format!("define amdgpu_kernel void @{name}(ptr addrspace(1) %out, i32 %seed) {{"));
-        text.line("%id = call i32 @llvm.amdgcn.workitem.id.x()\n%lane = zext i32 %id to i64\n%salt = zext i32 %seed to i64");
+        text.line(
+            "%id = call i32 @llvm.amdgcn.workitem.id.x()\n%lane = zext i32 %id to i64\n%salt = zext i32 %seed to i64",
+        );
         text.line(format!("%fuel = alloca i32, addrspace(5)\nstore i32 {FUEL}, ptr addrspace(5) %fuel"));
         for variable in 0..self.variables {
             let (factor, offset) = self.start(variable);
             let scaled = if factor == 0 { "0".into() } else { text.value(format!("mul i64 %lane, {factor}")) };
             let sum = text.value(format!("add i64 {scaled}, {}", offset as i64));
             let salted = text.value(format!("xor i64 {sum}, %salt"));
-            text.line(format!("%v{variable} = alloca i64, addrspace(5)\nstore i64 {salted}, ptr addrspace(5) %v{variable}"));
+            text.line(format!(
+                "%v{variable} = alloca i64, addrspace(5)\nstore i64 {salted}, ptr addrspace(5) %v{variable}"
+            ));
         }
         text.line("br label %b0");
         for (position, block) in self.blocks.iter().enumerate() {
@@ -168,7 +193,8 @@ impl Kernel {
             let mut is_taken = text.test(block.test);
             if block.targets[0] <= position {
                 let fuel = text.value("load i32, ptr addrspace(5) %fuel");
-                let (has_fuel, less) = (text.value(format!("icmp sgt i32 {fuel}, 0")), text.value(format!("sub i32 {fuel}, 1")));
+                let (has_fuel, less) =
+                    (text.value(format!("icmp sgt i32 {fuel}, 0")), text.value(format!("sub i32 {fuel}, 1")));
                 text.line(format!("store i32 {less}, ptr addrspace(5) %fuel"));
                 is_taken = text.value(format!("and i1 {is_taken}, {has_fuel}"));
             }
@@ -176,7 +202,8 @@ impl Kernel {
         }
         text.line(format!("b{}:", self.blocks.len()));
         let hash = (0..self.variables).fold("0".to_string(), |hash, variable| {
-            let (scaled, value) = (text.value(format!("mul i64 {hash}, 31")), text.read(Operand::Variable(variable), 64));
+            let (scaled, value) =
+                (text.value(format!("mul i64 {hash}, 31")), text.read(Operand::Variable(variable), 64));
             text.value(format!("xor i64 {scaled}, {value}"))
         });
         text.line(format!("%slot = getelementptr i64, ptr addrspace(1) %out, i32 %id\nstore i64 {hash}, ptr addrspace(1) %slot\nret void\n}}"));
@@ -253,14 +280,18 @@ fn random_kernels_agree_with_their_evaluation() {
     let setting = |name, default| std::env::var(name).map_or(default, |text: String| text.parse::<u64>().unwrap());
     let (first, count, mut faults) = (setting("LEMMAC_GPU_SEED", 0), setting("LEMMAC_GPU_KERNELS", 60), Vec::new());
     for start in (first..first + count).step_by(KERNELS_PER_MODULE as usize) {
-        let kernels: Vec<_> = (start..(start + KERNELS_PER_MODULE).min(first + count)).map(|seed| (seed, Kernel::generate(seed))).collect();
-        let mut source = "target triple = \"amdgcn-amd-amdhsa\"\ndeclare i32 @llvm.amdgcn.workitem.id.x()\n".to_string();
+        let kernels: Vec<_> = (start..(start + KERNELS_PER_MODULE).min(first + count))
+            .map(|seed| (seed, Kernel::generate(seed)))
+            .collect();
+        let mut source =
+            "target triple = \"amdgcn-amd-amdhsa\"\ndeclare i32 @llvm.amdgcn.workitem.id.x()\n".to_string();
         kernels.iter().for_each(|(seed, kernel)| kernel.write(&format!("kernel{seed}"), &mut source));
         for optimizes in [false, true] {
             let object = compile(&source, optimizes);
             for (seed, kernel) in &kernels {
                 let salt = (*seed as u32).wrapping_mul(0x9e37_79b9);
-                let mut arguments = [Argument::Buffer(vec![0; 8 * LANES as usize]), Argument::Value(salt.to_le_bytes().into())];
+                let mut arguments =
+                    [Argument::Buffer(vec![0; 8 * LANES as usize]), Argument::Value(salt.to_le_bytes().into())];
                 let launch = Launch::new([LANES, 1, 1], [LANES, 1, 1]);
                 let outcome = object.run(object.kernel(&format!("kernel{seed}")).unwrap(), &launch, &mut arguments);
                 let wanted: Vec<u8> = (0..LANES).flat_map(|lane| kernel.evaluate(lane, salt).to_le_bytes()).collect();

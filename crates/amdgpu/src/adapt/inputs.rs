@@ -10,10 +10,18 @@ const MAX_ARGUMENTS_SIZE: u64 = 1 << 20;
 const HIDDEN_ARGUMENTS_SIZE: u32 = 256;
 /// Each one's kind, offset and size.
 const HIDDEN_ARGUMENTS: [(&str, u32, u32); 13] = [
-    ("hidden_block_count_x", 0, 4), ("hidden_block_count_y", 4, 4), ("hidden_block_count_z", 8, 4),
-    ("hidden_group_size_x", 12, 2), ("hidden_group_size_y", 14, 2), ("hidden_group_size_z", 16, 2),
-    ("hidden_remainder_x", 18, 2), ("hidden_remainder_y", 20, 2), ("hidden_remainder_z", 22, 2),
-    ("hidden_global_offset_x", 40, 8), ("hidden_global_offset_y", 48, 8), ("hidden_global_offset_z", 56, 8),
+    ("hidden_block_count_x", 0, 4),
+    ("hidden_block_count_y", 4, 4),
+    ("hidden_block_count_z", 8, 4),
+    ("hidden_group_size_x", 12, 2),
+    ("hidden_group_size_y", 14, 2),
+    ("hidden_group_size_z", 16, 2),
+    ("hidden_remainder_x", 18, 2),
+    ("hidden_remainder_y", 20, 2),
+    ("hidden_remainder_z", 22, 2),
+    ("hidden_global_offset_x", 40, 8),
+    ("hidden_global_offset_y", 48, 8),
+    ("hidden_global_offset_z", 56, 8),
     ("hidden_grid_dims", 64, 2),
 ];
 const MAX_GROUP_SIZE: u64 = 1024;
@@ -136,16 +144,25 @@ impl Inputs {
             if offset.saturating_add(size) > MAX_ARGUMENTS_SIZE {
                 return Err(refuse(module, function, Value::NONE, "more than a megabyte of kernel arguments"));
             }
-            let (kind, address_space) = match super::spaces::declared_space(stored).filter(|_| stored.is_ptr() && !stored.is_vector()) {
-                Some(Space::Local) => ("dynamic_shared_pointer", Some("local")),
-                Some(Space::Flat) => ("global_buffer", Some("generic")),
-                Some(Space::Global) => ("global_buffer", Some("global")),
-                Some(Space::Constant) => ("global_buffer", Some("constant")),
-                Some(Space::Private) | None => ("by_value", None),
-            };
+            let (kind, address_space) =
+                match super::spaces::declared_space(stored).filter(|_| stored.is_ptr() && !stored.is_vector()) {
+                    Some(Space::Local) => ("dynamic_shared_pointer", Some("local")),
+                    Some(Space::Flat) => ("global_buffer", Some("generic")),
+                    Some(Space::Global) => ("global_buffer", Some("global")),
+                    Some(Space::Constant) => ("global_buffer", Some("constant")),
+                    Some(Space::Private) | None => ("by_value", None),
+                };
             let pointee_align = (address_space == Some("local")).then(|| attributes.int("align").unwrap_or(1) as u32);
             let (offset_field, name) = (offset as u32, String::new());
-            frame.arguments.push(KernelArgument { offset: offset_field, size: size as u32, align: align as u32, kind, address_space, pointee_align, name });
+            frame.arguments.push(KernelArgument {
+                offset: offset_field,
+                size: size as u32,
+                align: align as u32,
+                kind,
+                address_space,
+                pointee_align,
+                name,
+            });
             frame.kernarg_size = (offset + size) as u32;
             if function[argument].uses() > 0 {
                 let (segment, builder) = (self.get(function, Input::Arguments), &mut function.before(start));
@@ -198,7 +215,13 @@ impl Inputs {
 
 fn add_hidden_arguments(frame: &mut Frame, start: u32) {
     if std::mem::replace(&mut frame.kernarg_size, start + HIDDEN_ARGUMENTS_SIZE) <= start {
-        let describe = |(kind, offset, size)| KernelArgument { offset: start + offset, size, align: size, kind, ..KernelArgument::default() };
+        let describe = |(kind, offset, size)| KernelArgument {
+            offset: start + offset,
+            size,
+            align: size,
+            kind,
+            ..KernelArgument::default()
+        };
         frame.arguments.extend(HIDDEN_ARGUMENTS.map(describe));
     }
 }

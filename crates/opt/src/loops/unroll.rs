@@ -76,7 +76,8 @@ pub fn unroll(duplicator: &mut Duplicator, module: &Module, function: &mut Funct
 
 /// Puts copies of the body before it in its own block. Only the original keeps the test.
 fn repeat_body(function: &mut Function, &Plan { block, back, copies, .. }: &Plan) {
-    let (phis, mut body): (Vec<Value>, Vec<Value>) = function.instructions(block).partition(|&value| function.op(value) == Op::Phi);
+    let (phis, mut body): (Vec<Value>, Vec<Value>) =
+        function.instructions(block).partition(|&value| function.op(value) == Op::Phi);
     let (start, around) = (body[0], function.successors(block)[back].index as usize);
     body.pop();
     let mut current: FxHashMap<Value, Value> =
