@@ -7,6 +7,8 @@ from tinygrad.device import CompileError, Compiler
 from tinygrad.helpers import PARALLEL
 from tinygrad.runtime.support import compiler_llvm
 
+from .device import executable
+
 
 class CommandCompiler(Compiler):
     """A command that reads IR on stdin and writes a code object to stdout. Nothing is cached on disk."""
@@ -20,6 +22,12 @@ class CommandCompiler(Compiler):
         if result.returncode != 0:
             raise CompileError(result.stderr.decode(errors="replace"))
         return result.stdout
+
+
+def lemmac(arch: str) -> Compiler:
+    """lemmac, with tinygrad's own settings."""
+    target = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-mattr=+cumode"]
+    return CommandCompiler([executable(), "compile", *target, "-", "-o", "-"])
 
 
 def llvm(arch: str) -> Compiler:

@@ -1,5 +1,6 @@
-"""tinygrad's kernels, run on the simulator, give numpy's results."""
+"""tinygrad's kernels, run on the simulator, give numpy's results. COMPILER=llvm tests the simulator alone."""
 
+import os
 import re
 import unittest
 from pathlib import Path
@@ -12,13 +13,13 @@ from tinygrad import Variable
 from tinygrad.dtype import dtypes
 from tinygrad.tensor import Tensor
 
-from lemmac_tinygrad import launches, llvm, use_compiler, use_simulator
+from lemmac_tinygrad import launches, lemmac, llvm, use_compiler, use_simulator
 
 Array = NDArray[Any]
 
 
 def setUpModule() -> None:
-    use_compiler(llvm)
+    use_compiler(llvm if os.environ.get("COMPILER") == "llvm" else lemmac)
     use_simulator()
 
 
@@ -43,6 +44,7 @@ class Operations(unittest.TestCase):
         self.assertGreater(launches[-1].instructions, 0)
 
     def test_the_manual(self) -> None:
+        self.addCleanup(setUpModule)
         page = (Path(__file__).parents[2] / "docs/simulator.md").read_text()
         exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], {})
         self.assertTrue(launches)

@@ -24,6 +24,8 @@ const HIDDEN_ARGUMENTS: [(&str, u32, u32); 13] = [
     ("hidden_global_offset_z", 56, 8),
     ("hidden_grid_dims", 64, 2),
 ];
+/// Some chips need at least this many, so the ids of the work-group are the last of them.
+const INITIAL_SCALARS: u16 = 16;
 const MAX_GROUP_SIZE: u64 = 1024;
 
 /// In the order in which a kernel gets them.
@@ -185,7 +187,11 @@ impl Inputs {
             self.get(function, Input::GroupId(0));
         }
         let (enabled, mut next) = (&mut frame.enabled, 0);
+        let group_ids = self.used.range(Input::GroupId(0)..=Input::GroupId(2)).count() as u16;
         for &input in self.used.keys() {
+            if input == Input::GroupId(0) {
+                next = INITIAL_SCALARS - group_ids;
+            }
             let (is_enabled, size, elsewhere) = match input {
                 Input::Dispatch => (&mut enabled.dispatch_pointer, 2, 4),
                 Input::Queue => (&mut enabled.queue_pointer, 2, 6),
