@@ -17,10 +17,10 @@ use splice::Splicer;
 
 // The growth that one call may cause is the sum of those that apply, in units of `size_of`.
 const PLAIN_GROWTH: u32 = 8;
-const HINT_BONUS: u32 = 30;
+/// For a call in a loop, unless the callee has a loop of its own to spread the call's cost over.
 const LOOP_BONUS: u32 = 45;
-/// A callee that makes no calls leaves all of its caller's registers free.
-const LEAF_BONUS: u32 = 30;
+/// For `inlinehint`, or for a callee that makes no calls and so leaves all of its caller's registers free.
+const HINT_OR_LEAF_BONUS: u32 = 30;
 /// This is divided among a callee's calls, so that one with hundreds of them does not swell the program.
 const SHARED_BONUS: u32 = 200;
 const MIN_SHARERS: u32 = 5;
@@ -148,7 +148,9 @@ impl Inliner {
         {
             return false;
         }
-        if candidate.nesting == 0 && callees.is_single_use(module, callee.function.id) {
+        // The one call in a template is as many as the template has.
+        let is_template = own.has(Attr::AlwaysInline) && callees.reference_counts[caller.id.index()] > 1;
+        if candidate.nesting == 0 && !is_template && callees.is_single_use(module, callee.function.id) {
             return callee.summary.size <= MAX_CALLEE_SIZE.max(candidate.own_size.saturating_mul(MAX_ABSORBED_RATIO));
         }
         let is_cold = module.call_has(caller, call, Attr::Cold)
@@ -156,9 +158,8 @@ impl Inliner {
             || caller.op(caller.last(caller[call].block())) == Op::Unreachable;
         let bonuses = [
             (true, PLAIN_GROWTH + SHARED_BONUS / callees.reference_counts[callee.function.id.index()].max(MIN_SHARERS)),
-            (module.call_has(caller, call, Attr::InlineHint), HINT_BONUS),
-            (candidate.is_in_loop, LOOP_BONUS),
-            (!callee.summary.makes_calls, LEAF_BONUS),
+            (module.call_has(caller, call, Attr::InlineHint) || !callee.summary.makes_calls, HINT_OR_LEAF_BONUS),
+            (candidate.is_in_loop && !callee.summary.has_loops, LOOP_BONUS),
         ];
         let growth: u32 = bonuses.iter().filter(|bonus| bonus.0 && !is_cold).map(|bonus| bonus.1).sum();
         let (size, limit) = (callee.summary.size, growth + size_of(caller, call));

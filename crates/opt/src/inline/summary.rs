@@ -1,5 +1,6 @@
 //! What the inliner needs to know of a callee without looking at its body again.
 
+use crate::graph::Graph;
 use crate::queries::{all_values, size_of, static_size};
 use lemmac_ir::{Attr, AttrSet, Function, GlobalId, Module, Op, TailKind};
 
@@ -14,6 +15,8 @@ const IMPLIED: [(&[u8], &[u8], &[u8]); 2] = [(b"+neon", b"+v8a", b"-neon"), (b"+
 pub struct Summary {
     pub size: u32,
     pub stack_bytes: u64,
+    /// Exact once the blocks are numbered in reverse postorder.
+    pub has_loops: bool,
     pub makes_calls: bool,
     pub has_landing_pads: bool,
     /// Whether a copy of the body can stand for a call at all.
@@ -26,7 +29,7 @@ impl Summary {
         let is_refused =
             [Attr::NoInline, Attr::OptNone, Attr::Naked, Attr::ReturnsTwice].iter().any(|&attr| attributes.has(attr));
         let is_inlinable = !is_refused && !module[function.id].linkage.is_interposable();
-        let mut summary = Self { is_inlinable, ..Self::default() };
+        let mut summary = Self { is_inlinable, has_loops: Graph::may_have_loops(function), ..Self::default() };
         for value in all_values(function) {
             let inst = &function[value];
             if inst.block().is_none() {
