@@ -17,7 +17,7 @@ use splice::Splicer;
 
 // The growth that one call may cause is the sum of those that apply, in units of `size_of`.
 const PLAIN_GROWTH: u32 = 8;
-/// For a call in a loop, unless the callee has a loop of its own to spread the call's cost over.
+/// For a call in a loop. It is halved if the callee has a loop of its own to spread the call's cost over.
 const LOOP_BONUS: u32 = 45;
 /// For `inlinehint`, or for a callee that makes no calls and so leaves all of its caller's registers free.
 const HINT_OR_LEAF_BONUS: u32 = 30;
@@ -109,7 +109,10 @@ impl Inliner {
         // From the back, so that splitting a block at each of its calls moves an instruction only once.
         while let Some(candidate) = self.candidates.pop() {
             let Some(callee) = callees.inlinable(module, caller, candidate.call) else { continue };
-            let is_wanted = if module.call_has(caller, candidate.call, Attr::AlwaysInline) {
+            // A function that calls itself is inlined one level deep.
+            let is_wanted = if callee.summary.is_recursive && candidate.nesting > 0 {
+                false
+            } else if module.call_has(caller, candidate.call, Attr::AlwaysInline) {
                 growth < ORDERED_BUDGET
             } else {
                 growth < CHOSEN_BUDGET && self.is_worthwhile(callees, module, caller, candidate, callee)
@@ -159,7 +162,7 @@ impl Inliner {
         let bonuses = [
             (true, PLAIN_GROWTH + SHARED_BONUS / callees.reference_counts[callee.function.id.index()].max(MIN_SHARERS)),
             (module.call_has(caller, call, Attr::InlineHint) || !callee.summary.makes_calls, HINT_OR_LEAF_BONUS),
-            (candidate.is_in_loop && !callee.summary.has_loops, LOOP_BONUS),
+            (candidate.is_in_loop, if callee.summary.has_loops { LOOP_BONUS / 2 } else { LOOP_BONUS }),
         ];
         let growth: u32 = bonuses.iter().filter(|bonus| bonus.0 && !is_cold).map(|bonus| bonus.1).sum();
         let (size, limit) = (callee.summary.size, growth + size_of(caller, call));

@@ -18,6 +18,7 @@ pub struct Summary {
     /// Exact once the blocks are numbered in reverse postorder.
     pub has_loops: bool,
     pub makes_calls: bool,
+    pub is_recursive: bool,
     pub has_landing_pads: bool,
     /// Whether a copy of the body can stand for a call at all.
     pub is_inlinable: bool,
@@ -46,11 +47,10 @@ impl Summary {
                     None => summary.is_inlinable = false,
                 },
                 Op::Call | Op::Invoke if summary.is_inlinable => {
-                    let is_bound = |callee: GlobalId| {
-                        callee == function.id
-                            || FRAME_INTRINSICS.iter().any(|name| module[callee].name.starts_with(name))
-                    };
+                    let is_bound =
+                        |callee: GlobalId| FRAME_INTRINSICS.iter().any(|name| module[callee].name.starts_with(name));
                     let is_special = |set: &AttrSet| set.has(Attr::ReturnsTwice) || set.has(Attr::NoDuplicate);
+                    summary.is_recursive |= module.direct_callee(function, value) == Some(function.id);
                     summary.is_inlinable = function.call_site(value).tail != TailKind::MustTail
                         && !module.call_attributes(function, value).iter().any(|list| is_special(&list.function))
                         && !module.direct_callee(function, value).is_some_and(is_bound);

@@ -103,8 +103,15 @@ define weak void @replaceable() {
   ret void
 }
 
-define void @recursive() {
-  call void @recursive()
+define void @recursive(i32 %depth) {
+  %deeper = add i32 %depth, 1
+  call void @recursive(i32 %deeper)
+  ret void
+}
+
+; want 1: call void @recursive\(i32 1\)
+define void @recursion_goes_one_level() {
+  call void @recursive(i32 0)
   ret void
 }
 
@@ -136,7 +143,6 @@ define void @needs_a_feature() "target-features"="+crc" {
 
 ; want: call void @forbidden
 ; want: call void @replaceable
-; want: call void @recursive
 ; want: call void @jumps_back
 ; want: call void \(...\) @variadic
 ; want: call void @dynamic
@@ -146,7 +152,6 @@ define void @needs_a_feature() "target-features"="+crc" {
 define void @declined(i32 %count, ptr %target) {
   call void @forbidden()
   call void @replaceable()
-  call void @recursive()
   call void @jumps_back()
   call void (...) @variadic()
   call void @dynamic(i32 %count)
