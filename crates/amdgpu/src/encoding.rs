@@ -21,6 +21,8 @@ pub enum Format {
     Flat,
     Scratch,
     Global,
+    /// Only the invalidations of caches, which have no operands.
+    Mubuf,
 }
 
 macro_rules! formats {
@@ -35,7 +37,7 @@ macro_rules! formats {
 
 formats! {
     sop1 Sop1, sop2 Sop2, sopc Sopc, sopp Sopp, sopk Sopk, smem Smem, vop1 Vop1, vop2 Vop2, vopc Vopc, vop3 Vop3,
-    vop3_carry Vop3Carry, vop3p Vop3Packed, ds Ds, flat Flat, scratch Scratch, global Global,
+    vop3_carry Vop3Carry, vop3p Vop3Packed, ds Ds, flat Flat, scratch Scratch, global Global, mubuf Mubuf,
 }
 
 impl Format {

@@ -1,8 +1,9 @@
 //! The vectors that fit one or two registers. Wider ones are split, and their accesses merged again later.
 
 use crate::AmdGpu;
-use lemmac_codegen::Legality;
-use lemmac_ir::{Builder, Op, Type, Types, Value};
+use crate::frame::{Space, domain_of};
+use lemmac_codegen::{Atomics, Legality};
+use lemmac_ir::{Access, Builder, Op, Type, Types, Value};
 
 impl Legality for AmdGpu {
     fn vector_widths(&self) -> [u32; 2] {
@@ -33,6 +34,10 @@ impl Legality for AmdGpu {
 
     fn lower_intrinsic(&self, _: &mut Builder, _: &Types, _: &str, _: Type, _: &[Value]) -> Option<Value> {
         None
+    }
+
+    fn atomics(&self, access: Access) -> Atomics {
+        if domain_of(access).0 == Space::Private { Atomics::Needless } else { Atomics::OfWords }
     }
 
     fn va_list_size(&self) -> u64 {

@@ -1,6 +1,16 @@
 //! What preparation and type legalization ask about a target.
 
-use lemmac_ir::{Builder, Op, Type, Types, Value};
+use lemmac_ir::{Access, Builder, Op, Type, Types, Value};
+
+/// Which atomic updates some memory has instructions for.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Atomics {
+    OfAnyWidth,
+    /// Those of 32 and 64 bits.
+    OfWords,
+    /// None, as no other thread can see it.
+    Needless,
+}
 
 /// Every target has integers of 1 to 64 bits, `half`, `float`, `double` and `fp128`, 64-bit pointers, little-endian
 /// memory and unaligned access.
@@ -31,6 +41,10 @@ pub trait Legality {
 
     fn has_jump_tables(&self) -> bool {
         true
+    }
+
+    fn atomics(&self, _access: Access) -> Atomics {
+        Atomics::OfAnyWidth
     }
 
     fn va_list_size(&self) -> u64;

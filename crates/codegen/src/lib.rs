@@ -14,7 +14,7 @@ pub mod regalloc;
 mod select;
 mod target;
 
-pub use legality::Legality;
+pub use legality::{Atomics, Legality};
 pub use legalize::{OriginalTypes, TypeLegalizer, legal_parts};
 pub use pipeline::{Options, Worker, pass_names};
 pub use prepare::{Prepared, Preparer};

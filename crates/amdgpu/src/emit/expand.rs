@@ -1,8 +1,10 @@
 //! Turns allocated machine code into real instructions: copies, spills and the last pseudo-instructions.
 
+use super::graph::Block;
 use super::instruction::{Instruction, Span};
+use crate::frame::{Frame, Scope};
 use crate::object::Usage;
-use crate::registers::{EXEC, LITERAL, NULL, SCALAR_COUNT, VECTOR_SCRATCH, is_vector, v};
+use crate::registers::{EXEC, LITERAL, NULL, SCALAR_COUNT, STACK_POINTER, VCC, VECTOR_SCRATCH, is_vector, v};
 use crate::rows;
 use lemmac_codegen::machine::{Constraint, MBlock, MInst, MachineFunction, Opcode, Reg, Role, Traits};
 use lemmac_ir::{Error, Result};
@@ -10,30 +12,26 @@ use lemmac_ir::{Error, Result};
 const LANES: usize = 32;
 const MAX_SCRATCH_OFFSET: i64 = 4095;
 
-/// A block's instructions without its branches, which depend on the layout.
-pub struct Block {
-    pub body: Vec<Instruction>,
-    /// A conditional branch's opcode, and its target.
-    pub branch: Option<(Opcode, MBlock)>,
-    /// Where it goes otherwise, or `NONE` if it returns.
-    pub next: MBlock,
-}
-
 pub struct Expander<'a> {
     machine: &'a MachineFunction,
     /// One more than the highest vector register so far.
-    pub vector_count: u16,
+    vector_count: u16,
     scratch_register: Option<Reg>,
     /// By frame object: a scalar's register and lane, or a vector's offset in scratch memory.
     slots: Vec<Option<(Reg, i64)>>,
     lane_register: Reg,
     lanes_used: usize,
-    pub scratch_size: i64,
+    scratch_size: i64,
+    /// What offsets in scratch memory count from.
+    scratch_base: Reg,
+    /// Holds an offset that is too large for an instruction.
+    offset_register: Option<Reg>,
+    is_cu_mode: bool,
 }
 
 impl<'a> Expander<'a> {
-    /// Spills go after the first `scratch_size` bytes of each lane's scratch memory.
-    pub fn new(machine: &'a MachineFunction, scratch_size: i64) -> Self {
+    /// Spills go after the frame's own objects in each lane's scratch memory.
+    pub fn new(machine: &'a MachineFunction, frame: &Frame, is_cu_mode: bool) -> Self {
         let registers = machine.insts.iter().flat_map(|inst| machine.operands_of(inst)).map(|operand| operand.reg);
         let highest = registers.filter(|&reg| is_vector(reg) && reg < VECTOR_SCRATCH).max();
         let (vector_count, slots) =
@@ -45,7 +43,10 @@ impl<'a> Expander<'a> {
             slots,
             lane_register: NULL,
             lanes_used: LANES,
-            scratch_size,
+            scratch_size: frame.private_size.next_multiple_of(4).into(),
+            scratch_base: if frame.is_kernel { NULL } else { STACK_POINTER },
+            offset_register: None,
+            is_cu_mode,
         }
     }
 
@@ -113,21 +114,26 @@ impl<'a> Expander<'a> {
         out: &mut Vec<Instruction>,
     ) -> Result<()> {
         let (is_store, reg) = (results.is_empty(), results.first().unwrap_or_else(|| &inputs[0]).first);
-        let ((holder, place), absent) = (self.slot(immediates[0], is_vector(reg))?, Span::from(NULL));
+        let (holder, place) = self.slot(immediates[0], is_vector(reg))?;
         if !is_vector(reg) {
             let (opcode, to, from) =
                 if is_store { (rows::WRITE_LANE, holder, reg) } else { (rows::READ_LANE, reg, holder) };
             out.push(Instruction::new(opcode, &[to.into()], &[from.into(), Reg(128 + place as u16).into()], [0; 3]));
             return Ok(());
         }
-        let (mut base, mut offset) = (absent, place);
-        if place > MAX_SCRATCH_OFFSET {
-            (base, offset) = (crate::registers::VCC.into(), 0);
+        let (mut index, mut base, mut offset) = (Span::from(NULL), Span::from(self.scratch_base), place);
+        if place > MAX_SCRATCH_OFFSET && self.scratch_base == NULL {
+            (base, offset) = (VCC.into(), 0);
             out.push(Instruction::new(rows::S_MOV, &[base], &[LITERAL.into()], [0, 0, place]));
+        } else if place > MAX_SCRATCH_OFFSET {
+            // A scalar addition would overwrite SCC.
+            let register = self.offset_register.map_or_else(|| self.new_register(), Ok)?;
+            (self.offset_register, index, offset) = (Some(register), register.into(), 0);
+            out.push(Instruction::new(rows::V_MOV, &[index], &[LITERAL.into()], [0, 0, place]));
         }
         out.push(match is_store {
-            true => Instruction::new(rows::SCRATCH_STORE_B32, &[], &[absent, reg.into(), base], [offset, 0, 0]),
-            false => Instruction::new(rows::SCRATCH_LOAD_B32, &[reg.into()], &[absent, base], [offset, 0, 0]),
+            true => Instruction::new(rows::SCRATCH_STORE_B32, &[], &[index, reg.into(), base], [offset, 0, 0]),
+            false => Instruction::new(rows::SCRATCH_LOAD_B32, &[reg.into()], &[index, base], [offset, 0, 0]),
         });
         Ok(())
     }
@@ -147,6 +153,15 @@ impl<'a> Expander<'a> {
                 }
                 Opcode::SPILL | Opcode::RELOAD => {
                     self.spill(instruction, &mut body)?;
+                    continue;
+                }
+                rows::SYNCHRONIZE => {
+                    let acquires = |scope: Scope| inst.immediates[1] <= scope as i64;
+                    let sharers = if self.is_cu_mode { Scope::Agent } else { Scope::WorkGroup };
+                    let caches = [(rows::INVALIDATE_GL1, Scope::Agent), (rows::INVALIDATE_GL0, sharers)];
+                    let stale = caches.into_iter().filter(|cache| acquires(cache.1));
+                    body.push(instruction);
+                    body.extend(stale.map(|cache| Instruction::new(cache.0, &[], &[], [0; 3])));
                     continue;
                 }
                 rows::M_TEST => {

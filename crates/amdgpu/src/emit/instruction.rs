@@ -2,8 +2,8 @@
 
 use crate::encoding::{Format, constant_text, format_of, modifier};
 use crate::registers::{EXEC, LITERAL, NULL, SCALAR_COUNT, VCC, is_vector, style, units_of};
-use crate::rows::ROWS;
-use lemmac_codegen::machine::{Opcode, Reg};
+use crate::rows::{self, ROWS};
+use lemmac_codegen::machine::{Opcode, Reg, Row};
 use smallvec::SmallVec;
 
 /// Consecutive registers, or with one unit a special register or a constant.
@@ -28,13 +28,32 @@ pub struct Instruction {
     pub immediates: [i64; 3],
 }
 
+/// The part of the hardware that runs an instruction, as far as hazards and hints tell them apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    Scalar,
+    Vector,
+    Transcendental,
+    Matrix,
+    /// It starts only when all vector instructions have finished.
+    Memory,
+    Other,
+}
+
+const TRANSCENDENTALS: [&str; 7] = ["v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_"];
+
 impl Span {
+    pub fn overlaps(self, other: Self) -> bool {
+        self.first.0 < other.first.0 + other.units && other.first.0 < self.first.0 + self.units && self.first != NULL
+    }
+
     fn text(self, literal: i64) -> String {
         let (letter, number) = if is_vector(self.first) { ('v', self.first.0 - 256) } else { ('s', self.first.0) };
         match self.first {
             NULL => "null".into(),
             EXEC => "exec_lo".into(),
-            VCC => "vcc_lo".into(),
+            VCC => if self.units == 2 { "vcc" } else { "vcc_lo" }.into(),
+            Reg(high) if high == VCC.0 + 1 => "vcc_hi".into(),
             LITERAL => format!("{literal:#x}"),
             Reg(other) if letter == 's' && other >= SCALAR_COUNT => constant_text(other).unwrap_or_default(),
             _ if self.units == 1 => format!("{letter}{number}"),
@@ -46,6 +65,22 @@ impl Span {
 impl Instruction {
     pub fn new(opcode: Opcode, results: &[Span], inputs: &[Span], immediates: [i64; 3]) -> Self {
         Self { opcode, results: results.into(), inputs: inputs.into(), immediates }
+    }
+
+    pub fn row(&self) -> &'static Row {
+        &ROWS[self.opcode.row()]
+    }
+
+    pub fn unit(&self) -> Unit {
+        let mnemonic = self.row().text;
+        match self.format().0 {
+            Format::Sop1 | Format::Sop2 | Format::Sopc => Unit::Scalar,
+            Format::Sopp | Format::Sopk | Format::Smem => Unit::Other,
+            Format::Vop1 if TRANSCENDENTALS.iter().any(|start| mnemonic.starts_with(start)) => Unit::Transcendental,
+            Format::Vop3Packed if mnemonic.starts_with("v_wmma_") => Unit::Matrix,
+            Format::Ds | Format::Flat | Format::Scratch | Format::Global | Format::Mubuf => Unit::Memory,
+            _ => Unit::Vector,
+        }
     }
 
     pub fn format(&self) -> (Format, u32) {
@@ -89,6 +124,7 @@ impl Instruction {
             Format::Vopc | Format::Vop3 => &long(code, absolute),
             Format::Vop3Carry => &long(code, number(&self.results, 1, NULL.0.into())),
             Format::Vop3Packed => &[0xcc00_4000 | code << 16 | result, sources | 3 << 27],
+            Format::Mubuf => &[0xe000_0000 | code << 18, 0],
             Format::Ds => {
                 &[0xd800_0000 | code << 18 | own & 0xffff, a & 0xff | (b & 0xff) << 8 | (c & 0xff) << 16 | result << 24]
             }
@@ -135,6 +171,8 @@ impl Instruction {
         let has_number = row.immediates.first() == Some(&lemmac_codegen::machine::Immediate::Number);
         let mut suffixes = String::new();
         match format {
+            _ if self.opcode == rows::WAIT => operands.push(super::waits::text(own)),
+            _ if self.opcode == rows::DELAY => operands.push(super::hints::delay_text(own)),
             Format::Sopp | Format::Sopk | Format::Smem if has_number => operands.push(format!("{own:#x}")),
             Format::Ds | Format::Flat | Format::Scratch | Format::Global => {
                 suffixes = if own == 0 { suffixes } else { format!(" offset:{own}") };
@@ -151,7 +189,7 @@ impl Instruction {
         let is_scalar_result =
             row.registers.first().is_some_and(|kind| kind.style == style::SCALAR && units_of(kind.class) == 1);
         let size = match format {
-            Format::Vop1 if is_scalar_result => "",
+            Format::Vop1 if is_scalar_result || operands.is_empty() => "",
             Format::Vop1 | Format::Vop2 | Format::Vopc => {
                 if self.is_short() {
                     "_e32"

@@ -1,10 +1,11 @@
 //! Loads and stores, and the forms of their addresses.
 
-use super::{ABSENT, EffectKind, Selector, operand, using};
+use super::{ABSENT, EffectKind, Selector, atomics, operand, using};
 use crate::frame::{Space, domain_of};
+use crate::registers::{Bank, shape};
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{Opcode, Operand, Role, Traits, VReg};
-use lemmac_ir::{Function, Op, Ordering, Result, Type, Value};
+use lemmac_ir::{Function, Op, Result, Type, Value, Visibility};
 use std::ops::RangeInclusive;
 
 /// The bytes that a load or a store moves.
@@ -114,9 +115,7 @@ pub(super) fn address(selector: &mut Selector, space: Space, address: Value) -> 
 pub(super) fn access(selector: &mut Selector, value: Value) -> Result<()> {
     let (inst, size) = (selector.function[value], size_of(selector.function, value));
     let (space, is_store) = (domain_of(inst.access()).0, inst.op == Op::Store);
-    if inst.access().ordering() != Ordering::NotAtomic {
-        return Err(selector.refuse("an atomic access on AMDGPU"));
-    }
+    atomics::check_alignment(selector, inst, size)?;
     let pointer = selector.function.operand(value, is_store.into());
     let result = if is_store { VReg::NONE } else { selector.result(value) };
     if !selector.frame.uniformity.is_vector(value) && !is_store {
@@ -145,11 +144,30 @@ pub(super) fn access(selector: &mut Selector, value: Value) -> Result<()> {
         true => ROWS[opcode.row()].traits,
         false => ROWS[opcode.row()].traits | Traits::ORDERED,
     };
-    selector.push(opcode, traits, &operands, [offset, 0, inst.align() as i64]);
+    atomics::release(selector, inst);
+    selector.push(opcode, traits, &operands, [offset, atomics::cache_bits(inst), inst.align() as i64]);
+    atomics::acquire(selector, inst, !is_store);
     if is_widened {
         let top = using(selector.emit(rows::CONSTANT, VReg::NONE, &[], [31, 0, 0]));
         let sign = selector.emit(rows::V_ASHR, VReg::NONE, &[top, using(loaded)], [0; 3]);
         selector.emit(rows::PAIR, result, &[using(loaded), using(sign)], [0; 3]);
     }
     Ok(())
+}
+
+/// A global that another object may replace is reached through the global offset table.
+pub(super) fn global_address(selector: &mut Selector, constant: Value, result: VReg) {
+    let (id, offset) = selector.function.global_of(constant);
+    let global = &selector.analyses.module[id];
+    if global.binds_locally() && (global.linkage.is_local() || global.visibility != Visibility::Default) {
+        selector.emit(rows::ADDRESS, result, &[], [id.0.into(), 0, offset]);
+        return;
+    }
+    let entry = using(selector.emit(rows::ADDRESS, VReg::NONE, &[], [id.0.into(), 1, 0]));
+    let start = if offset == 0 { result } else { selector.temporary(shape(Bank::Scalar, 2)) };
+    selector.push(rows::S_LOAD_B64, Traits::NONE, &[Operand::new(Role::Def, start), entry], [0; 3]);
+    if offset != 0 {
+        let offset = using(selector.emit(rows::CONSTANT2, VReg::NONE, &[], [offset, 0, 0]));
+        selector.emit(rows::S_ADD64, result, &[using(start), offset], [0; 3]);
+    }
 }

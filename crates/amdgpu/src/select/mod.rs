@@ -1,5 +1,6 @@
 //! Selects what rules do not: memory, intrinsics, and a function's start and end.
 
+mod atomics;
 mod boundary;
 mod intrinsics;
 mod memory;
@@ -47,6 +48,11 @@ pub fn special(selector: &mut Selector, value: Value) -> Result<()> {
     let inst = selector.function[value];
     match inst.op {
         Op::Load | Op::ZExtLoad | Op::SExtLoad | Op::Store => memory::access(selector, value),
+        Op::AtomicRmw | Op::CmpXchg => atomics::update(selector, value),
+        Op::Fence => {
+            atomics::fence(selector, value);
+            Ok(())
+        }
         Op::Call => intrinsics::select(selector, value),
         Op::Ret | Op::Unreachable => boundary::exit(selector, value),
         Op::Trap => {
@@ -75,6 +81,10 @@ fn bits_of(function: &Function, constant: Value) -> Option<u64> {
 }
 
 pub fn constant(selector: &mut Selector, constant: Value, result: VReg) -> Result<()> {
+    if selector.function.op(constant) == Op::Global {
+        memory::global_address(selector, constant, result);
+        return Ok(());
+    }
     let ty = selector.function.ty(constant);
     let Some(bits) = bits_of(selector.function, constant).filter(|_| units_in(ty) <= 2) else {
         return Err(selector.refuse(format_args!("this constant of type {ty} on AMDGPU")));

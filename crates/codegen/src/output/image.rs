@@ -80,7 +80,7 @@ impl<'a> Image<'a> {
         let mut image = Self {
             module,
             format,
-            symbols: Symbols::new(module)?,
+            symbols: Symbols::new(module, format.code_object.is_some())?,
             sections: Vec::new(),
             section_indices: FxHashMap::default(),
             file_bytes: 0,

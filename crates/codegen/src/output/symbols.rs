@@ -121,7 +121,7 @@ impl std::ops::IndexMut<SymbolId> for Symbols<'_> {
 }
 
 impl<'a> Symbols<'a> {
-    pub fn new(module: &'a Module) -> Result<Self> {
+    pub fn new(module: &'a Module, is_code_object: bool) -> Result<Self> {
         let entries: Vec<Entry> = module.global_ids().map(|id| Entry::of_global(id, &module[id])).collect();
         let mut of_global: Vec<SymbolId> = (0..entries.len()).map(SymbolId::new).collect();
         let mut by_name = FxHashMap::with_capacity_and_hasher(entries.len(), Default::default());
@@ -146,7 +146,8 @@ impl<'a> Symbols<'a> {
             }
         }
         let (read_only, starts) = (vec![SymbolId::NONE; entries.len()], vec![SymbolId::NONE; entries.len()]);
-        let is_for_library = module.flag("PIC Level").is_some() && module.flag("PIE Level").is_none();
+        let is_for_library =
+            !is_code_object && module.flag("PIC Level").is_some() && module.flag("PIE Level").is_none();
         Ok(Self {
             module,
             entries,

@@ -166,7 +166,8 @@ impl Context<'_> {
             }
             Assume | LifetimeStart | LifetimeEnd | VaEnd => function.remove(value),
             MemCpy | MemMove | MemSet | VaCopy => self.lower_transfer(value),
-            AtomicRmw => atomics::lower_update(function, value),
+            AtomicRmw => atomics::lower_update(function, value, self.legality.atomics(function[value].access())),
+            CmpXchg => atomics::lower_exchange(function, value, self.legality.atomics(function[value].access())),
             Call => self.lower_call(value),
             CondBr => {
                 let block = function[value].block();
