@@ -88,7 +88,7 @@ fn translate(
         })?;
         bodies = Box::new(StoredBodies::new(verified));
     }
-    let inlining = (makes_code && target::is_amdgpu(&module.triple)).then(|| {
+    let inlining = gpu.is_some().then(|| {
         lemmac_amdgpu::demand_inlining(&mut module);
         lemmac_opt::Pipeline::for_level(lemmac_ir::Level::O0)
     });
