@@ -317,7 +317,9 @@ impl Splitter<'_> {
                 return reserved(Reg(number));
             }
             let literal = (bits & lemmac_ir::low_mask(width)) as u32;
-            if pieces.len() == 1 && (budget.literal == Some(literal) || budget.literal.is_none() && budget.bus > 0) {
+            // A literal in a 64-bit integer operand is extended, by its sign or not as the instruction has it.
+            let fits = pieces.len() == 1 || bits >> 31 == 0 && style != style::FLOAT;
+            if fits && (budget.literal == Some(literal) || budget.literal.is_none() && budget.bus > 0) {
                 budget.bus -= usize::from(budget.literal.replace(literal).is_none());
                 return reserved(LITERAL);
             }

@@ -7,7 +7,7 @@
 use super::liveness::Segment;
 use super::values::Shape;
 use super::{Allocator, indices};
-use crate::machine::{Constraint, MachineFunction, Operand, Reg, RegisterInfo, Role};
+use crate::machine::{Constraint, MachineFunction, Operand, Reg, RegisterInfo, Role, VReg};
 use lemmac_ir::{Error, Result};
 use std::ops::Range;
 
@@ -25,6 +25,12 @@ struct Group {
 
 impl Allocator {
     pub(super) fn place_groups(&mut self, function: &mut MachineFunction, info: &RegisterInfo) -> Result<()> {
+        for leader in (0..self.values.all.len()).map(VReg::new) {
+            let hint = self.plan.homes[leader.index()].hint;
+            if hint != Reg::NONE && self.can_live_in(leader, hint) {
+                self.settle(leader, hint);
+            }
+        }
         let mut groups = Vec::new();
         for block in function.block_ids() {
             for (offset, index) in (1u32..).zip(indices(&function[block].insts)) {
@@ -78,10 +84,8 @@ impl Allocator {
         let (_, first) = best.ok_or_else(|| Error::new("an instruction needs more registers than the target has"))?;
         for (at, index) in members {
             let (operand, reg) = (operands[at], Reg(first.0 + index));
-            let leader = self.webs.leader(operand.vreg);
-            if self.can_live_in(operand, reg) {
-                self.plan.occupancy.set(reg.0 as usize, self.webs.segments(leader, &self.liveness), true);
-                self.plan.settle(leader, reg);
+            if self.can_live_in(operand.vreg, reg) {
+                self.settle(operand.vreg, reg);
             }
             self.plan.occupancy.set(reg.0 as usize, &[moment(group, operand)], true);
             operands[at] = Operand::fixed(operand.role, operand.vreg, reg);
@@ -89,9 +93,16 @@ impl Allocator {
         Ok(())
     }
 
-    /// Whether the operand's web has no home yet, and could have this one.
-    fn can_live_in(&self, operand: Operand, reg: Reg) -> bool {
-        let leader = self.webs.leader(operand.vreg);
+    /// Gives a value's web its home before the plan's turns, in which it then takes no part.
+    fn settle(&mut self, value: VReg, reg: Reg) {
+        let leader = self.webs.leader(value);
+        self.plan.occupancy.set(reg.0 as usize, self.webs.segments(leader, &self.liveness), true);
+        self.plan.homes[leader.index()].reg = reg;
+    }
+
+    /// Whether a value's web has no home yet, and could have this one.
+    fn can_live_in(&self, value: VReg, reg: Reg) -> bool {
+        let leader = self.webs.leader(value);
         self.plan.homes[leader.index()].reg == Reg::NONE
             && self.plan.occupancy.is_free(reg.0 as usize, self.webs.segments(leader, &self.liveness))
     }
@@ -119,7 +130,7 @@ impl Allocator {
         Some(match home.reg {
             same if same == reg => 0,
             _ if !is_free(moment(group, operand)) => EVICTION_COST,
-            _ if self.can_live_in(operand, reg) && [Reg::NONE, reg].contains(&home.hint) => 0,
+            _ if self.can_live_in(operand.vreg, reg) => 0,
             _ => COPY_COST,
         })
     }

@@ -36,11 +36,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Gives a web its home before the turns, in which it then takes no part.
-    pub fn settle(&mut self, leader: VReg, reg: Reg) {
-        self.homes[leader.index()].reg = reg;
-    }
-
     /// The best register that is free over all the segments and passes the test.
     #[inline]
     pub fn find(

@@ -148,6 +148,15 @@ impl Pass<'_> {
         bits.map(|bits| bits.min(u64::from(ty.lanes()) - 1) as u32)
     }
 
+    /// Chooses between two whole vectors of at most 64 bits.
+    pub(super) fn select_as_integers(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        let (ty, mut builder) = (self.ty(if_true), self.builder());
+        let [left, right] =
+            [if_true, if_false].map(|vector| builder.cast(Op::BitCast, vector, Type::int(ty.total_width())));
+        let chosen = builder.select(condition, left, right);
+        builder.cast(Op::BitCast, chosen, ty)
+    }
+
     pub(super) fn extract_element(&mut self, vector: Value, index: Value) -> Outcome {
         let (ty, parts) = (self.ty(vector), self.parts(vector));
         let part = self.ty(parts[0]);
@@ -159,7 +168,7 @@ impl Pass<'_> {
             let chosen = (1..).zip(&parts[1..]).fold(parts[0], |earlier, (position, &later)| {
                 let is_later =
                     self.builder().compare_with(IntPredicate::Uge, index, position * i64::from(part.lanes()));
-                self.builder().select(is_later, later, earlier)
+                self.select_as_integers(is_later, later, earlier)
             });
             self.builder().node(Op::ExtractElement, part.scalar(), &[chosen, within])
         } else if part.is_vector() {

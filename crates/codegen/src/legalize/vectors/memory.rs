@@ -1,16 +1,25 @@
 //! Loads and stores of vectors. They touch no byte of padding.
 
 use super::layout;
+use crate::Legality;
 use crate::legalize::pass::{Outcome, Pass};
 use crate::prepare::build::{Build, Place, Values};
 use lemmac_ir::{Op, Type, Value};
+use smallvec::SmallVec;
 
 /// The offset of each lane that moves the first `bytes` bytes of a part, and the part's type in such lanes. They are
 /// floats where they can be, as those share the vectors' registers.
-fn pieces(part: Type, bytes: u32) -> impl Iterator<Item = (u32, Type)> {
-    let lanes = [Type::DOUBLE, Type::FLOAT, Type::HALF, Type::I8].into_iter();
-    let needed = lanes.filter(move |lane| bytes & (lane.width() / 8) != 0);
-    needed.map(move |lane| (bytes & !(lane.width() / 4 - 1), lane.with_lanes(part.total_width() / lane.width())))
+fn pieces(legality: &dyn Legality, part: Type, bytes: u32) -> SmallVec<[(u32, Type); 4]> {
+    let (mut pieces, mut start) = (SmallVec::new(), 0);
+    for lane in
+        [Type::DOUBLE, Type::FLOAT, Type::HALF, Type::I8].into_iter().filter(|&lane| legality.is_lane_type(lane))
+    {
+        while start + lane.width() / 8 <= bytes {
+            pieces.push((start, lane.with_lanes(part.total_width() / lane.width())));
+            start += lane.width() / 8;
+        }
+    }
+    pieces
 }
 
 impl Pass<'_> {
@@ -35,11 +44,14 @@ impl Pass<'_> {
             if 8 * bytes == part.total_width() {
                 return self.builder().load_from(part, place.plus(offset));
             }
-            let filled = pieces(part, bytes).fold(self.function.undef(part), |filled, (start, lanes)| {
-                let piece = self.builder().load_from(lanes.scalar(), place.plus(offset + u64::from(start)));
-                let filled = self.bitcast_part(filled, lanes);
-                self.builder().insert_lane(filled, piece, 8 * start / lanes.width())
-            });
+            let filled = pieces(self.legality, part, bytes).into_iter().fold(
+                self.function.undef(part),
+                |filled, (start, lanes)| {
+                    let piece = self.builder().load_from(lanes.scalar(), place.plus(offset + u64::from(start)));
+                    let filled = self.bitcast_part(filled, lanes);
+                    self.builder().insert_lane(filled, piece, 8 * start / lanes.width())
+                },
+            );
             self.bitcast_part(filled, part)
         };
         Outcome::Parts(extents.map(load_part).collect())
@@ -61,7 +73,7 @@ impl Pass<'_> {
                 self.builder().store_to(part, place.plus(offset));
                 continue;
             }
-            for (start, lanes) in pieces(self.ty(part), bytes) {
+            for (start, lanes) in pieces(self.legality, self.ty(part), bytes) {
                 let regrouped = self.bitcast_part(part, lanes);
                 let piece = self.stored_lane(&[regrouped], 8 * start / lanes.width());
                 self.builder().store_to(piece, place.plus(offset + u64::from(start)));

@@ -246,7 +246,9 @@ impl Pass<'_> {
         let (condition, arms) = (operands[0], self.matching_parts(&operands[1..]));
         let ty = self.ty(arms[0][0]);
         if !self.has(Op::BitSelect, ty) {
-            return None;
+            let is_whole = ty.is_vector() && !self.ty(condition).is_vector() && ty.total_width() <= 64;
+            let choose = |(&left, &right): (&Value, &Value)| self.select_as_integers(condition, left, right);
+            return is_whole.then_some(arms[0].iter().zip(&arms[1]).map(choose)).map(Iterator::collect);
         }
         let masks = if self.ty(condition).is_vector() {
             self.mask_parts(condition, ty.width())
