@@ -22,7 +22,7 @@ fn is_aarch64_linux(triple: &str) -> bool {
     matches!(triple, "" | "aarch64" | "arm64") || is_aarch64 && is_linux && has_usual_abi
 }
 
-fn is_amdgpu(triple: &str) -> bool {
+pub fn is_amdgpu(triple: &str) -> bool {
     matches!(triple.trim_end_matches("-unknown").trim_end_matches('-'), "amdgcn-amd-amdhsa" | "amdgcn--amdhsa")
 }
 
