@@ -60,7 +60,7 @@ impl Folder {
     fn launch(&self, name: &str, [groups, size]: [u32; 2], words: &[u32]) -> Vec<u32> {
         let object = CodeObject::load(&self.read(name)).unwrap();
         let mut arguments = [Argument::Buffer(words.iter().flat_map(|word| word.to_le_bytes()).collect())];
-        let launch = Launch::new([groups * size, 1, 1], [size, 1, 1]);
+        let launch = Launch { check_ordering: true, ..Launch::new([groups * size, 1, 1], [size, 1, 1]) };
         object.run(object.kernel("main").unwrap(), &launch, &mut arguments).unwrap();
         let [Argument::Buffer(bytes)] = arguments else { unreachable!() };
         bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
@@ -276,4 +276,63 @@ fn branches_reach_over_more_than_128_kib() {
     ));
     assert!(folder.compile("-O0").contains("s_setpc_b64 vcc"));
     assert_eq!(folder.launch("a.o", [1, 1], &[9]), [1]);
+}
+
+#[test]
+fn a_wait_leaves_later_loads_under_way() {
+    let folder = Folder::with(
+        "define amdgpu_kernel void @main(ptr addrspace(1) %out) {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %first.at = getelementptr i32, ptr addrspace(1) %out, i32 %id
+          %second.at = getelementptr i32, ptr addrspace(1) %first.at, i32 2
+          %first = load i32, ptr addrspace(1) %first.at
+          %second = load i32, ptr addrspace(1) %second.at
+          %square = mul i32 %first, %first
+          %result = xor i32 %square, %second
+          store i32 %result, ptr addrspace(1) %first.at
+          ret void
+        }",
+    );
+    let text = folder.compile("");
+    assert!(
+        ["s_clause 0x1", "s_waitcnt vmcnt(1)", "instid0(VALU_DEP_1)"].iter().all(|part| text.contains(part)),
+        "{text}"
+    );
+    assert_eq!(folder.launch("a.o", [1, 1], &[3, 0, 16]), [25, 0, 16]);
+}
+
+/// Keeps that many scalars and vectors live at once. It returns the sum of `x + index` over each.
+fn crowded_function(head: &str, [scalars, vectors]: [u32; 2]) -> String {
+    let mut source = format!("declare i32 @llvm.amdgcn.readfirstlane.i32(i32)\n{head}\n%sum0 = add i32 0, 0\n");
+    for index in 0..scalars + vectors {
+        let value = match index < scalars {
+            true => format!("call i32 @llvm.amdgcn.readfirstlane.i32(i32 %term{index})"),
+            false => format!("mul i32 %term{index}, %one"),
+        };
+        writeln!(source, "%term{index} = add i32 %x, {index}\n%value{index} = {value}").unwrap();
+    }
+    source += "br label %end\nend:\n";
+    for index in 0..scalars + vectors {
+        writeln!(source, "%sum{} = add i32 %sum{index}, %value{index}", index + 1).unwrap();
+    }
+    source
+}
+
+#[test]
+fn a_function_that_spills_can_be_called_from_llvms_code() {
+    let callee = crowded_function("define hidden i32 @crowded(i32 %x, i32 %one) {", [40, 160]);
+    let folder = Folder::with(&format!("{callee}ret i32 %sum200\n}}"));
+    let text = folder.compile("-O0");
+    assert!(text.contains("v_writelane_b32") && text.contains("s32 offset:"), "{text}");
+    let caller = "declare hidden i32 @crowded(i32, i32)
+        define amdgpu_kernel void @main(ptr addrspace(1) %out) {
+          %x = load i32, ptr addrspace(1) %out
+          %sum = call i32 @crowded(i32 %x, i32 1)
+          store i32 %sum, ptr addrspace(1) %out
+          ret void
+        }";
+    std::fs::write(folder.0.path().join("caller.ll"), format!("{HEADER}{caller}")).unwrap();
+    folder.run("llc-22 -mcpu=gfx1100 -filetype=obj caller.ll -o caller.o");
+    folder.run("ld.lld-22 -shared caller.o a.o -o linked");
+    assert_eq!(folder.launch("linked", [1, 1], &[7]), [(7..207).sum::<u32>()]);
 }

@@ -10,6 +10,7 @@ use lemmac_codegen::machine::{Constraint, MBlock, MInst, MachineFunction, Opcode
 use lemmac_ir::{Error, Result};
 
 const LANES: usize = 32;
+const MINUS_ONE: Reg = Reg(193);
 const MAX_SCRATCH_OFFSET: i64 = 4095;
 
 pub struct Expander<'a> {
@@ -19,7 +20,7 @@ pub struct Expander<'a> {
     scratch_register: Option<Reg>,
     /// By frame object: a scalar's register and lane, or a vector's offset in scratch memory.
     slots: Vec<Option<(Reg, i64)>>,
-    lane_register: Reg,
+    lane_registers: Vec<Reg>,
     lanes_used: usize,
     scratch_size: i64,
     /// What offsets in scratch memory count from.
@@ -27,6 +28,13 @@ pub struct Expander<'a> {
     /// Holds an offset that is too large for an instruction.
     offset_register: Option<Reg>,
     is_cu_mode: bool,
+}
+
+fn scratch_access(is_store: bool, reg: Reg, [index, base]: [Span; 2], offset: i64) -> Instruction {
+    match is_store {
+        true => Instruction::new(rows::SCRATCH_STORE_B32, &[], &[index, reg.into(), base], [offset, 0, 0]),
+        false => Instruction::new(rows::SCRATCH_LOAD_B32, &[reg.into()], &[index, base], [offset, 0, 0]),
+    }
 }
 
 impl<'a> Expander<'a> {
@@ -41,7 +49,7 @@ impl<'a> Expander<'a> {
             vector_count,
             scratch_register: None,
             slots,
-            lane_register: NULL,
+            lane_registers: Vec::new(),
             lanes_used: LANES,
             scratch_size: frame.private_size.next_multiple_of(4).into(),
             scratch_base: if frame.is_kernel { NULL } else { STACK_POINTER },
@@ -100,10 +108,12 @@ impl<'a> Expander<'a> {
             (NULL, self.scratch_size - 4)
         } else {
             if self.lanes_used == LANES {
-                (self.lane_register, self.lanes_used) = (self.new_register()?, 0);
+                let register = self.new_register()?;
+                self.lane_registers.push(register);
+                self.lanes_used = 0;
             }
             self.lanes_used += 1;
-            (self.lane_register, self.lanes_used as i64 - 1)
+            (self.lane_registers[self.lane_registers.len() - 1], self.lanes_used as i64 - 1)
         };
         Ok(*self.slots[object as usize].insert(slot))
     }
@@ -131,10 +141,32 @@ impl<'a> Expander<'a> {
             (self.offset_register, index, offset) = (Some(register), register.into(), 0);
             out.push(Instruction::new(rows::V_MOV, &[index], &[LITERAL.into()], [0, 0, place]));
         }
-        out.push(match is_store {
-            true => Instruction::new(rows::SCRATCH_STORE_B32, &[], &[index, reg.into(), base], [offset, 0, 0]),
-            false => Instruction::new(rows::SCRATCH_LOAD_B32, &[reg.into()], &[index, base], [offset, 0, 0]),
-        });
+        out.push(scratch_access(is_store, reg, [index, base], offset));
+        Ok(())
+    }
+
+    /// Scalars are spilled to lanes whether those are active or not, and a caller counts on its inactive lanes.
+    pub fn preserve_lanes(&mut self, blocks: &mut [Block]) -> Result<()> {
+        if self.scratch_base == NULL || self.lane_registers.is_empty() {
+            return Ok(());
+        }
+        let start = self.scratch_size;
+        self.scratch_size += 4 * self.lane_registers.len() as i64;
+        if self.scratch_size > MAX_SCRATCH_OFFSET {
+            return Err(Error::new("spilling scalars in a function with more than 4 KiB of stack is not supported"));
+        }
+        let copy = |to: Reg, from: Reg| Instruction::new(rows::S_MOV, &[to.into()], &[from.into()], [0; 3]);
+        let in_all_lanes = |is_store: bool| {
+            let accesses = (start..)
+                .step_by(4)
+                .zip(&self.lane_registers)
+                .map(move |(offset, &reg)| scratch_access(is_store, reg, [NULL.into(), STACK_POINTER.into()], offset));
+            [copy(VCC, EXEC), copy(EXEC, MINUS_ONE)].into_iter().chain(accesses).chain([copy(EXEC, VCC)])
+        };
+        for body in blocks.iter_mut().filter(|block| block.next.is_none()).map(|block| &mut block.body) {
+            body.splice(body.len() - 1..body.len() - 1, in_all_lanes(false));
+        }
+        blocks[0].body.splice(0..0, in_all_lanes(true));
         Ok(())
     }
 

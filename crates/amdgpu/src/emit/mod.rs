@@ -24,7 +24,8 @@ const KERNEL_ALIGN: u64 = 256;
 
 pub fn function(input: &Allocated<AmdGpu>, is_cu_mode: bool) -> Result<(CompiledFunction, Usage)> {
     let (mut expander, is_kernel) = (Expander::new(input.machine, input.frame, is_cu_mode), input.frame.is_kernel);
-    let blocks = input.machine.block_ids().map(|block| expander.block(block)).collect::<Result<_>>()?;
+    let mut blocks = input.machine.block_ids().map(|block| expander.block(block)).collect::<Result<Vec<_>>>()?;
+    expander.preserve_lanes(&mut blocks)?;
     let mut graph = Graph::new(blocks, input.order);
     waits::insert(&mut graph, is_kernel);
     hazards::avoid(&mut graph);

@@ -36,6 +36,8 @@ struct Linearizer<'a> {
     machine: &'a mut MachineFunction,
     old: MachineFunction,
     order: Vec<MBlock>,
+    /// By old block.
+    positions: Vec<u32>,
     nodes: Vec<Node>,
     plan: Plan,
     /// The rest are by position.
@@ -95,6 +97,7 @@ pub fn linearize(machine: &mut MachineFunction, shape: &Shape) -> Result<()> {
         machine,
         old,
         order,
+        positions,
         nodes,
         plan,
         anchors,
@@ -122,10 +125,7 @@ impl Linearizer<'_> {
     fn open_block(&mut self, position: u32) {
         let (old, start, phis) =
             (&self.old[self.order[position as usize]], self.machine.insts.len() as u32, self.machine.phis.len() as u32);
-        let header = self.order[..=position as usize]
-            .iter()
-            .rposition(|&block| block == old.loop_header)
-            .and_then(|at| self.headers[at].as_ref());
+        let header = self.positions.get(old.loop_header.index()).and_then(|&at| self.headers[at as usize].as_ref());
         let loop_header = header.map_or(MBlock::NONE, |header| header.0);
         self.machine.blocks.push(MBlockData {
             insts: start..start,
@@ -192,7 +192,8 @@ impl Linearizer<'_> {
     fn enter(&mut self, position: u32) -> Result<Masks> {
         let (at, arrivals) = (position as usize, std::mem::take(&mut self.arrivals[position as usize]));
         let old_block = self.order[at];
-        let is_header = self.old[old_block].loop_header == old_block;
+        // Blocks know their loops only in optimized code.
+        let is_header = self.old[old_block].predecessors.iter().any(|from| self.positions[from.index()] >= position);
         if self.plan.is_masked[at] && !self.old.phis_of(old_block).is_empty() || arrivals.is_empty() && position > 0 {
             return Err(Error::new("a bug in lemmac: the two plans of a function's masks disagree"));
         }
