@@ -6,7 +6,7 @@ use crate::machine::MachineFunction;
 use crate::machine::passes::{Layout, Motion, ShrinkWrap, bypass_jumps};
 use crate::output::CompiledFunction;
 use crate::regalloc::{Allocator, check_allocation};
-use crate::select::{Analyses, Scratch, select};
+use crate::select::{Analyses, Scratch, count_jumps, select};
 use crate::{Allocated, OriginalTypes, Preparer, Target, TypeLegalizer};
 use lemmac_ir::{Attr, Dominators, Function, Level, Loops, Module, Observer, Result};
 
@@ -95,6 +95,9 @@ impl Worker {
     ) -> Result<CompiledFunction> {
         let job = self.run_passes(target, module, function, options, observer, |_| true)?;
         let (machine, order) = (&self.machine, self.layout.blocks());
+        if let Some(additions) = options.additions {
+            count_jumps(machine, order, additions);
+        }
         let allocated = Allocated::<T> {
             module,
             function: &job.function,

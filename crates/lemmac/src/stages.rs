@@ -4,7 +4,7 @@ use crate::arguments::{FileType, Job, Product};
 use crate::failure::{Failure, report};
 use crate::files::{Input, is_standard_stream, write_output};
 use crate::target;
-use crate::user_rules;
+use crate::user_rules::UserRules;
 use crate::watcher::Watcher;
 use lemmac_aarch64::{AArch64, OBJECT_FORMAT};
 use lemmac_codegen::output::{write_assembly, write_object};
@@ -29,7 +29,8 @@ pub fn run(job: &Job) -> std::result::Result<(), Failure> {
     }
     // The process is about to end, which frees memory faster than dropping it does.
     let input = ManuallyDrop::new(Input::read(&job.common.input)?);
-    let additions = user_rules::additions(&job.common)?;
+    let user_rules = UserRules::load(&job.common)?;
+    let additions = user_rules.as_ref().map(|rules| rules.additions);
     let watcher = Watcher::new(&job.common);
     // One thread keeps what is printed in order.
     start_threads(if watcher.prints() { 1 } else { thread_count(job, &input) })?;
@@ -38,7 +39,7 @@ pub fn run(job: &Job) -> std::result::Result<(), Failure> {
     if let Some(output) = output {
         write_output(&job.output, output.leak())?;
     }
-    additions.and_then(|additions| additions.with_statistics(user_rules::report_statistics));
+    user_rules.iter().try_for_each(UserRules::report_statistics)?;
     watcher.report_times();
     Ok(())
 }

@@ -23,9 +23,8 @@ pub struct Firings {
 #[derive(Clone, Default, Debug)]
 pub struct Statistics {
     pub rules: BTreeMap<Phase, BTreeMap<String, Firings>>,
-    /// By rules or not, but for calls, returns, copies, addresses in the frame and plain jumps.
+    /// By rules or not, but for calls, returns, copies and addresses in the frame.
     pub selected: u64,
-    pub jumps: u64,
 }
 
 /// Each set is tried before the built-in one of its kind.

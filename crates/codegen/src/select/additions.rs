@@ -2,9 +2,20 @@
 
 use super::Selector;
 use crate::Target;
-use crate::machine::{Immediate, MInst, Opcode, RegClass, RegisterOperand, Traits};
+use crate::machine::{Immediate, MBlock, MInst, MachineFunction, Opcode, RegClass, RegisterOperand, Traits};
 use lemmac_ir::{Op, Result, Value};
 use lemmac_rules::{Additions, Input, Phase, RuleSet, Selection};
+
+/// A plain jump counts as selected only if the order of the blocks leaves it an instruction.
+#[cold]
+pub(crate) fn count_jumps(machine: &MachineFunction, order: &[MBlock], additions: &Additions) {
+    let jumps = |&(position, &block): &(usize, &MBlock)| {
+        machine.insts_of(block).last().is_some_and(|last| last.opcode == Opcode::JUMP)
+            && machine[block].successors.first() != order.get(position + 1)
+    };
+    additions
+        .with_statistics(|statistics| statistics.selected += order.iter().enumerate().filter(jumps).count() as u64);
+}
 
 impl<T: Target> Selector<'_, T> {
     /// Tries a user's rules, and then the built-in ones. Returns whether one matched.
@@ -67,8 +78,7 @@ impl<T: Target> Selector<'_, T> {
                 && ![Opcode::COPY, Opcode::ENTRY, Opcode::JUMP].contains(&inst.opcode)
         };
         additions.with_statistics(|statistics| {
-            statistics.selected += insts.clone().filter(is_counted).count() as u64 - self.scratch.frame_addresses;
-            statistics.jumps += insts.filter(|inst| inst.opcode == Opcode::JUMP).count() as u64;
+            statistics.selected += insts.filter(is_counted).count() as u64 - self.scratch.frame_addresses;
         });
     }
 }

@@ -8,6 +8,7 @@ mod additions;
 mod finish;
 mod trees;
 
+pub(crate) use additions::count_jumps;
 pub use trees::MAX_SYMBOL_OFFSET;
 
 use crate::machine::{

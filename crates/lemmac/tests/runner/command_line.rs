@@ -1,7 +1,7 @@
 //! Tests of the command itself: its options, its files, its threads and its exit status.
 
-use crate::Outcome;
 use crate::tools::{LEMMAC, in_scratch, same_text, tool};
+use crate::{Outcome, user_commands};
 use libtest_mimic::Trial;
 use std::fmt::Write;
 use std::fs;
@@ -153,8 +153,10 @@ pub fn trials() -> Vec<Trial> {
         trial("threads_do_not_change_the_output", Box::new(threads_do_not_change_the_output)),
         trial("the_first_error_wins", Box::new(the_first_error_wins)),
     ];
-    for &(name, script, expected) in SCRIPTS {
-        trials.push(trial(name, Box::new(move |folder| run_script(folder, PROGRAM, script, expected))));
+    for (program, scripts) in [(PROGRAM, SCRIPTS), (user_commands::PROGRAM, user_commands::SCRIPTS)] {
+        for &(name, script, expected) in scripts {
+            trials.push(trial(name, Box::new(move |folder| run_script(folder, program, script, expected))));
+        }
     }
     trials
 }
@@ -162,7 +164,12 @@ pub fn trials() -> Vec<Trial> {
 fn run_script(folder: &Path, input: &str, script: &str, expected: &str) -> Outcome {
     fs::write(folder.join("in.ll"), input)?;
     let script = format!("exec 2>&1; PATH=${{0%/*}}:$PATH\n{script}");
-    let output = tool("sh").args(["-c", &script, LEMMAC]).env("LC_ALL", "C").current_dir(folder).output()?;
+    let output = tool("sh")
+        .args(["-c", &script, LEMMAC])
+        .env("LC_ALL", "C")
+        .env("LEMMAC_CACHE_DIR", folder.join("cache"))
+        .current_dir(folder)
+        .output()?;
     same_text(&String::from_utf8_lossy(&output.stdout), expected)
 }
 

@@ -13,6 +13,8 @@
 //!     ; want no: REGEX       no line matches
 //!     ; run: WAY         the program must exit with 0, and print what LLVM's build of it prints. IR goes on to
 //!                        llc-22. lemmac's listing must assemble to its object. `all` stands for the usual ways.
+//!     ; refines: WAY     `lemmac check` must prove each function of the resulting IR, but for `main`
+//!     ; verdict: TEXT    what `lemmac check` says of the next function, a source, must start so
 //!     ; link: gnu shared, lld static     how to link: lld or gnu; pie, static or shared [default: lld pie]
 //!     // clang: FLAGS    more flags for clang
 //!     // halves: MACRO   compile it with MACRO as 1 and as 2, one half by lemmac and the other by clang, both ways
@@ -23,8 +25,10 @@ mod case;
 mod command_line;
 mod objects;
 mod programs;
+mod refinement;
 mod texts;
 mod tools;
+mod user_commands;
 mod ways;
 
 use case::Case;
@@ -55,10 +59,19 @@ fn sources(path: &Path) -> Vec<PathBuf> {
 }
 
 fn test(case: &Case) -> Outcome {
-    if ["expect", "error", "check", "run"].iter().all(|name| case.directives(name).next().is_none()) {
-        return Err("the file has no `expect:`, `error:`, `check:` or `run:` line".into());
+    if ["expect", "error", "check", "run", "refines", "verdict"]
+        .iter()
+        .all(|name| case.directives(name).next().is_none())
+    {
+        return Err("the file has no `expect:`, `error:`, `check:`, `run:`, `refines:` or `verdict:` line".into());
     }
-    all([texts::compare_with_expected(case), texts::check_wants(case), programs::run(case)])
+    all([
+        texts::compare_with_expected(case),
+        texts::check_wants(case),
+        programs::run(case),
+        refinement::check_output(case),
+        refinement::check_verdicts(case),
+    ])
 }
 
 /// Reports every failure, not only the first.

@@ -60,7 +60,7 @@ struct Want<'a> {
     pattern: &'a str,
 }
 
-fn defined_name(line: &str) -> Option<&str> {
+pub fn defined_name(line: &str) -> Option<&str> {
     Some(line.strip_prefix("define ")?.split_once('@')?.1.split_once('(')?.0)
 }
 

@@ -20,6 +20,7 @@ use program::Program;
 use std::time::Duration;
 
 const RANDOM_TRIALS: usize = 64;
+const GLANCE: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
@@ -98,13 +99,13 @@ pub fn check_refinement(
 }
 
 fn decide(source: Side, target: Side, solver: &mut Solver, limit: Duration) -> Result<Option<Counterexample>, Stop> {
-    let flatten = |side, name| Program::of(side).map_err(|what| format!("the {name} has {what}"));
-    let pair = Pair { source: flatten(source, "source")?, target: flatten(target, "target")? };
-    if let Some(counterexample) = pair.try_values() {
-        return Ok(Some(counterexample));
-    }
-    if let Some(counterexample) = pair.solve(solver, limit)? {
-        return Ok(Some(counterexample));
+    let first = Program::of(source, None).map_err(|what| format!("the source has {what}"))?;
+    let second = Program::of(target, Some(&first)).map_err(|what| format!("the target has {what}"))?;
+    let pair = Pair { source: first, target: second };
+    if let Some(found) = pair.try_values().map_or_else(|| pair.solve(solver, limit), |found| Ok(Some(found)))? {
+        let names_globals = found.arguments.len() > source.function.arguments.len();
+        let cause = "the verdict may rest on where a global is, and memory is not modelled";
+        return if names_globals { Err(Stop::Unknown(cause.into())) } else { Ok(Some(found)) };
     }
     let cause = if source.passing() != target.passing() {
         "the two differ in 'signext', 'zeroext' or 'inreg'"
@@ -116,6 +117,7 @@ fn decide(source: Side, target: Side, solver: &mut Solver, limit: Duration) -> R
     Err(Stop::Unknown(cause.into()))
 }
 
+/// The target's parameters include the source's.
 struct Pair<'a> {
     source: Program<'a>,
     target: Program<'a>,
@@ -134,8 +136,8 @@ impl Pair<'_> {
     fn try_values(&self) -> Option<Counterexample> {
         let mut random = Random::default();
         let trial = |_| {
-            let draw = |&ty: &Type| random.datum(self.source.types, ty, &self.source.hints);
-            Some(self.evaluate(self.source.parameters.iter().map(draw).collect())?.0).filter(|found| found.is_confirmed)
+            let draw = |&ty: &Type| random.datum(self.target.types, ty, &self.source.hints);
+            Some(self.evaluate(self.target.parameters.iter().map(draw).collect())?.0).filter(|found| found.is_confirmed)
         };
         // One without poison is easier to read.
         let found = (0..RANDOM_TRIALS).filter_map(trial);
@@ -144,7 +146,7 @@ impl Pair<'_> {
 
     fn solve(&self, solver: &mut Solver, limit: Duration) -> Result<Option<Counterexample>, Stop> {
         let arguments: Vec<_> =
-            self.source.parameters.iter().map(|&ty| Symbolic::variable(self.source.types, ty)).collect();
+            self.target.parameters.iter().map(|&ty| Symbolic::variable(self.target.types, ty)).collect();
         let (source, target) = (symbolic::run(&self.source, &arguments)?, symbolic::run(&self.target, &arguments)?);
         // Two looks at a result tell `undef` from a value that was chosen once.
         let looks = if target.results[0] == target.results[1] { 1 } else { 2 };
@@ -191,8 +193,8 @@ impl Pair<'_> {
     }
 
     fn explain(&self, model: &Model, arguments: &[Symbolic], target: &symbolic::Run) -> Result<Counterexample, Stop> {
-        let read = |(argument, &ty): (&Symbolic, _)| argument.datum(self.source.types, ty, model);
-        let values = arguments.iter().zip(&self.source.parameters).map(read).collect::<Option<_>>();
+        let read = |(argument, &ty): (&Symbolic, _)| argument.datum(self.target.types, ty, model);
+        let values = arguments.iter().zip(&self.target.parameters).map(read).collect::<Option<_>>();
         let Some((mut found, false)) = values.and_then(|values| self.evaluate(values)) else {
             return Err(Stop::Unknown("evaluation does not confirm the solver's counterexample".into()));
         };
@@ -211,15 +213,20 @@ impl Pair<'_> {
     }
 }
 
-/// Bit-vectors settle most questions at once. Of those that are left, integers prove many with products.
+/// Most questions take no time. Of the others, weaker forms prove many that have products.
 fn solve(solver: &mut Solver, formula: Term, limit: Duration) -> Result<Answer, SolverError> {
-    if let Some(in_integers) = formula.has_products().then(|| formula.in_integers()).flatten() {
-        match solver.solve(formula, limit / 32)? {
+    if formula.has_products() {
+        match solver.solve(formula, GLANCE.min(limit))? {
             Answer::Unknown => {}
             answer => return Ok(answer),
         }
-        if let Answer::Unsatisfiable = solver.solve(in_integers, limit / 4)? {
-            return Ok(Answer::Unsatisfiable);
+        let weaker = [formula.without_products(), formula.in_integers()];
+        for time in [GLANCE * 4, limit / 4] {
+            for &weaker in weaker.iter().flatten() {
+                if let Answer::Unsatisfiable = solver.solve(weaker, time.min(limit))? {
+                    return Ok(Answer::Unsatisfiable);
+                }
+            }
         }
     }
     solver.solve(formula, limit)

@@ -37,7 +37,9 @@ pub(super) enum Step {
 pub(super) struct Program<'a> {
     pub types: &'a Types,
     pub steps: Vec<(Step, Type)>,
+    /// The function's own, and then the address of each global that it names.
     pub parameters: Vec<Type>,
+    globals: Vec<&'a [u8]>,
     /// A function that returns nothing returns `true`.
     pub result: StepId,
     pub result_type: Type,
@@ -87,13 +89,15 @@ fn fits(types: &Types, ty: Type, allows_pointers: bool, budget: &mut u64) -> boo
 }
 
 impl<'a> Program<'a> {
-    pub fn of(side: Side<'a>) -> Result<Self, Refusal> {
+    /// A target starts with the globals of its `source`.
+    pub fn of(side: Side<'a>, source: Option<&Self>) -> Result<Self, Refusal> {
         let (Side { module, function }, types) = (side, side.types());
         let result_type = if types[0] == Type::VOID { Type::I1 } else { types[0] };
         let program = Program {
             types: &module.types,
             steps: vec![(Step::Constant(Datum::Bits(ApInt::new(1, 1))), Type::I1)],
-            parameters: types[1..].into(),
+            parameters: [&types[1..], source.map_or(&[], |source| &source.parameters[types.len() - 1..])].concat(),
+            globals: source.map_or(Vec::new(), |source| source.globals.clone()),
             result: 0,
             result_type,
             approximations: Flags::NONE,
@@ -185,9 +189,29 @@ impl Flattener<'_> {
                 return self
                     .pure(Inst::new(function[value].expression_op(), ty).with_flags(function[value].flags), value);
             }
+            Op::Global if !ty.is_vector() && !self.module[function.global_of(value).0].name.is_empty() => {
+                return Ok(self.address(value));
+            }
             _ => return Err("the address of a global, and memory is not modelled".into()),
         };
         Ok(self.push(step, ty))
+    }
+
+    /// It may be any number here, which is enough for a proof but not for a counterexample.
+    fn address(&mut self, global: Value) -> StepId {
+        let ((id, offset), ty) = (self.function.global_of(global), self.function.ty(global));
+        let (Program { globals, parameters, types, .. }, name) = (&mut self.program, &*self.module[id].name);
+        let first = parameters.len() - globals.len();
+        let known = globals.iter().zip(&parameters[first..]).position(|known| known == (&name, &ty));
+        let (index, offset) =
+            (first + known.unwrap_or(globals.len()), ApInt::from_signed(types.bits_of(ty), offset.into()));
+        if known.is_none() {
+            globals.push(name);
+            parameters.push(ty);
+        }
+        let (base, offset) =
+            (self.push(Step::Argument(index), ty), self.constant(Type::int(offset.width()), Some(offset)));
+        self.operation(Inst::new(Op::PtrAdd, ty).with_extra(1), &[base, offset])
     }
 
     fn operands(&mut self, value: Value) -> Result<Vec<StepId>, Refusal> {

@@ -12,6 +12,7 @@ mod numbers;
 mod record;
 mod rewrite;
 mod scope;
+mod screening;
 mod selection;
 mod typings;
 mod verdict;

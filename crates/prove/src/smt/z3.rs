@@ -29,6 +29,10 @@ impl std::fmt::Display for SolverError {
 pub struct Model(Vec<(Term, Term)>);
 
 impl Model {
+    pub fn new(assignments: Vec<(Term, Term)>) -> Self {
+        Self(assignments)
+    }
+
     /// Replaces the variables of `term`; those that the formula did not mention are zero. The result is a constant
     /// unless it computes with floats or integers.
     pub fn evaluate(&self, term: Term) -> Term {

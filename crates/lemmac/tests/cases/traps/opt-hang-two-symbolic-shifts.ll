@@ -1,4 +1,6 @@
 ; run: all
+; refines: opt -passes=instcombine
+; refines: opt -O2
 ; Trap: (C << x) << K -> (C << K) << x never stops if x and K are both link-time constants that do not fold.
 ; Right: the optimizer finishes; shifted(1) = 5. The shifts, whose amounts are addresses, are never executed.
 target datalayout = "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"

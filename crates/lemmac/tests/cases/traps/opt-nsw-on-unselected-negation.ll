@@ -1,4 +1,6 @@
 ; run: all
+; refines: opt -passes=instcombine
+; refines: opt -O2
 ; Trap: negating select(c, -x, x) by swapping its arms selects the `nsw` negation where it was unused, so
 ; the flag must go. Right: with c false and x = MIN the result is MIN, not poison, and hits_minimum is 1.
 target datalayout = "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"

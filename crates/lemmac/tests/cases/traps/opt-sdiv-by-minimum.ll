@@ -1,4 +1,6 @@
 ; run: all
+; refines: opt -passes=instcombine
+; refines: opt -O2
 ; Trap: the minimum signed value has one bit set, but as a divisor it is negative, so the rule for
 ; positive powers of two gets the sign wrong. Right: MIN / MIN = 1, and any other x / MIN = 0.
 target datalayout = "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"

@@ -1,4 +1,6 @@
 ; run: all
+; refines: opt -passes=instcombine
+; refines: opt -O2
 ; Trap: `shl nsw x, 15` on i16 multiplies by +32768, not by the constant -32768, so x cannot be factored
 ; out of the remainder with that constant. Right: for x = -1, -32768 srem -5 = -3 (the bad fold gives 3).
 target datalayout = "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"

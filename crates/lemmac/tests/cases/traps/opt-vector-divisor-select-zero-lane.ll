@@ -1,4 +1,6 @@
 ; run: all
+; refines: opt -passes=instcombine
+; refines: opt -O2
 ; Trap: a divisor select with a zero lane in one arm cannot be replaced by its other arm when the condition
 ; is a vector: the other lanes still choose. Right: mask 1 divides 90 by 3, 5, 6, 9, and the sum is 73.
 target datalayout = "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"
