@@ -192,7 +192,6 @@ impl Linearizer<'_> {
     fn enter(&mut self, position: u32) -> Result<Masks> {
         let (at, arrivals) = (position as usize, std::mem::take(&mut self.arrivals[position as usize]));
         let old_block = self.order[at];
-        // Blocks know their loops only in optimized code.
         let is_header = self.old[old_block].predecessors.iter().any(|from| self.positions[from.index()] >= position);
         if self.plan.is_masked[at] && !self.old.phis_of(old_block).is_empty() || arrivals.is_empty() && position > 0 {
             return Err(Error::new("a bug in lemmac: the two plans of a function's masks disagree"));
