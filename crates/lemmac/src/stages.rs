@@ -11,7 +11,6 @@ use lemmac_codegen::output::{write_assembly, write_object};
 use lemmac_codegen::{Options, Worker};
 use lemmac_ir::{Error, Function, Global, GlobalId, Linkage, Module, Observer, Result, StoredBodies};
 use lemmac_llvm::ReadOptions;
-use lemmac_rules::Additions;
 use std::io::IsTerminal;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -30,11 +29,10 @@ pub fn run(job: &Job) -> std::result::Result<(), Failure> {
     // The process is about to end, which frees memory faster than dropping it does.
     let input = ManuallyDrop::new(Input::read(&job.common.input)?);
     let user_rules = UserRules::load(&job.common)?;
-    let additions = user_rules.as_ref().map(|rules| rules.additions);
     let watcher = Watcher::new(&job.common);
     // One thread keeps what is printed in order.
     start_threads(if watcher.prints() { 1 } else { thread_count(job, &input) })?;
-    let output = translate(job, &input, additions, &watcher)
+    let output = translate(job, &input, user_rules.as_ref(), &watcher)
         .map_err(|error| Failure::in_source(&input.name, &input.bytes, &error))?;
     if let Some(output) = output {
         write_output(&job.output, output.leak())?;
@@ -58,12 +56,7 @@ pub fn start_threads(count: usize) -> std::result::Result<(), Failure> {
     pool.build_global().map_err(|error| Failure::in_file("lemmac", format!("cannot start {count} threads: {error}")))
 }
 
-fn translate(
-    job: &Job,
-    input: &Input,
-    additions: Option<&'static Additions>,
-    watcher: &Watcher,
-) -> Result<Option<Vec<u8>>> {
+fn translate(job: &Job, input: &Input, user_rules: Option<&UserRules>, watcher: &Watcher) -> Result<Option<Vec<u8>>> {
     let observer: &dyn Observer = watcher;
     let makes_code = matches!(job.product, Product::Code(..));
     let options = ReadOptions {
@@ -89,6 +82,7 @@ fn translate(
         })?;
         bodies = Box::new(StoredBodies::new(verified));
     }
+    let additions = user_rules.map(|rules| rules.additions(gpu.is_some())).transpose()?;
     let inlining = gpu.is_some().then(|| {
         lemmac_amdgpu::demand_inlining(&mut module);
         lemmac_opt::Pipeline::for_level(lemmac_ir::Level::O0)

@@ -5,6 +5,7 @@ use crate::failure::{Failure, report};
 use crate::proofs;
 use lemmac_prove::rules::{Key, Machine, Prover, Record, Verdict, families};
 use lemmac_rules::{Additions, Phase, Place, Rule, RuleKind, Statistics, check_vetoes};
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::time::Duration;
 
@@ -14,7 +15,10 @@ const SCREENING_LIMIT: Duration = Duration::from_secs(1);
 /// What a run needs if it has either option.
 pub struct UserRules {
     /// It lives as long as the process.
-    pub additions: &'static Additions,
+    additions: &'static Additions,
+    /// Whether some of them name AArch64's instructions.
+    selects: bool,
+    is_for_gpu: Cell<bool>,
     machine: Machine,
     /// The names of the user's rules that have a proof.
     proved: HashSet<String>,
@@ -22,6 +26,10 @@ pub struct UserRules {
 
 fn at(place: &Place) -> String {
     format!("{}:{}:{}", place.file, place.line, place.column)
+}
+
+fn selects(rule: &Rule) -> bool {
+    matches!(rule.kind, RuleKind::Select | RuleKind::Condition)
 }
 
 fn is_proved(record: &Record, key: Key) -> bool {
@@ -95,7 +103,22 @@ impl UserRules {
         let machine = proofs::machine();
         let rules = read_rules(options, &machine)?;
         let proved = check(&rules, &machine)?;
-        Ok(Some(Self { additions: Box::leak(Box::new(Additions::new(&rules, options.stats))), machine, proved }))
+        Ok(Some(Self {
+            additions: Box::leak(Box::new(Additions::new(&rules, options.stats))),
+            selects: rules.iter().any(selects),
+            is_for_gpu: Cell::new(false),
+            machine,
+            proved,
+        }))
+    }
+
+    /// What the pipelines take, once the target is known.
+    pub fn additions(&self, is_for_gpu: bool) -> lemmac_ir::Result<&'static Additions> {
+        self.is_for_gpu.set(is_for_gpu);
+        if is_for_gpu && self.selects {
+            return Err(lemmac_ir::Error::new("'select' and 'condition' rules can be added only for AArch64"));
+        }
+        Ok(self.additions)
     }
 
     /// In each phase, the rule that fired most often comes first.
@@ -118,9 +141,9 @@ impl UserRules {
     fn describe_selection(&self, statistics: &Statistics) -> Result<String, Failure> {
         let (built_in, record) = (built_in_rules(&self.machine)?, Record::read(proofs::BUILT_IN_RECORD));
         let mut proved: HashSet<&str> = self.proved.iter().map(String::as_str).collect();
-        let selects = |family: &&[Rule]| matches!(family[0].kind, RuleKind::Select | RuleKind::Condition);
+        let is_in_use = |family: &&[Rule]| selects(&family[0]) && !self.is_for_gpu.get();
         let has_proof = |family: &&[Rule]| is_proved(&record, Key::of(family, &self.machine));
-        proved.extend(families(&built_in).filter(selects).filter(has_proof).map(|family| &*family[0].name));
+        proved.extend(families(&built_in).filter(is_in_use).filter(has_proof).map(|family| &*family[0].name));
         let line = |needs_proof: bool, what: &str| {
             let rules = statistics.rules.get(&Phase::Selection).into_iter().flatten();
             let counted = rules.filter(|(name, _)| !needs_proof || proved.contains(name.as_str()));

@@ -65,9 +65,10 @@ pub const SCRIPTS: &[(&str, &str, &str)] = &[
           for level in 0 2; do lemmac compile -O$level -verify-each --rules a.rules in.ll 2>/dev/null; echo $?; done
           printf 'select s for i32\n  xor a, b  =>  EOR.vd a, b\n' > b.rules
           lemmac llc --rules b.rules in.ll 2>&1 | grep -c 'error: .* s (b.rules)'
+          lemmac llc --rules b.rules -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 in.ll 2>&1 | grep -c 'only for AArch64'
           printf 'select s for i64\n  add a, 0  =>  ALLOCATE a, 0\n' > c.rules; lemmac llc --rules c.rules in.ll
           printf 'rule r\n  add a  =>  a\n' > d.rules; lemmac llc --rules d.rules in.ll; echo $?",
-        "0\n0\n1\nc.rules:1:1: error: 's' cannot be checked: the row ALLOCATE has no meaning\n\
+        "0\n0\n1\n1\nc.rules:1:1: error: 's' cannot be checked: the row ALLOCATE has no meaning\n\
          d.rules:2:3: error: 'add' takes 2 operands\n  add a  =>  a\n  ^\n1\n",
     ),
     (
