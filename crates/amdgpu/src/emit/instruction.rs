@@ -105,7 +105,7 @@ impl Instruction {
         let (result, [a, b, c]) =
             (number(&self.results, 0, 0) & 0xff, [0, 1, 2].map(|index| number(&self.inputs, index, 0)));
         let ((format, code), [own, bits, literal]) = (self.format(), self.immediates.map(|immediate| immediate as u32));
-        let (negated, absolute) = (bits / modifier::NEGATE as u32 & 7, bits / modifier::ABSOLUTE as u32 & 7);
+        let (negated, absolute) = ((bits / modifier::NEGATE as u32) & 7, (bits / modifier::ABSOLUTE as u32) & 7);
         let sources = a | b << 9 | c << 18 | negated << 29;
         let long = |code: u32, middle: u32| [0xd400_0000 | code << 16 | middle << 8 | result, sources];
         let words: &[u32] = match format {

@@ -129,10 +129,10 @@ impl<'a> Linker<'a> {
                 let imported = || self.symbols.partition_point(|known| known.index().0 <= index.0) as u32;
                 let mut target = self.place_of(&symbol).map_or_else(|| Target::Imported(imported()), Target::Defined);
                 if kind & !1 == GOTPCREL32_LO {
-                    if !table.contains_key(&index) {
+                    if let std::collections::hash_map::Entry::Vacant(entry) = table.entry(index) {
                         let place = self.append(DATA, &[], 8, 8)?;
                         self.fixups.push(Fixup { place, kind: ABS64, target, addend: 0 });
-                        table.insert(index, place);
+                        entry.insert(place);
                     }
                     (kind, target) = (REL32_LO + (kind & 1), Target::Defined(table[&index]));
                 }

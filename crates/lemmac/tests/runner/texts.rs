@@ -93,11 +93,17 @@ pub fn check_wants(case: &Case) -> Outcome {
     }))
 }
 
+/// Returns, and a GPU's hints and padding.
+const UNCOUNTED: [&str; 5] = ["ret", "s_setpc_b64", "s_delay_alu", "s_nop", "s_code_end"];
+
 fn check_want(&Want { function, limit, pattern }: &Want, functions: &[(String, Vec<String>)]) -> Outcome {
     let (_, lines) = functions.iter().find(|(name, _)| name == function).ok_or(format!("@{function} is gone"))?;
     let regex = Regex::new(pattern)?;
     let matches = lines.iter().any(|line| regex.is_match(line));
-    let is_counted = |line: &&String| !(*line == "ret" || line.starts_with("ret ") || line.ends_with(':'));
+    let is_counted = |line: &&String| {
+        let mnemonic = line.split(' ').next().unwrap_or_default();
+        !(UNCOUNTED.contains(&mnemonic) || mnemonic.starts_with("s_waitcnt") || line.ends_with(':'))
+    };
     let holds = match limit {
         "" => matches,
         "no" => !matches,

@@ -57,7 +57,11 @@ pub fn run_stage(case: &Case, stage: &str, input: &Path, define: Option<&str>) -
         "llc" | "compile" => {
             let (object, listing) = (write("o", &["-filetype=obj"])?, write("s", &["-filetype=asm"])?);
             let assembled = listing.with_extension("s.o");
-            let flags = ["-filetype=obj", "-mattr=+all", "-triple", TRIPLE];
+            let [processor, triple] = match std::fs::read_to_string(&listing)?.contains(".amdgcn_target") {
+                true => ["-mcpu=gfx1100", "amdgcn-amd-amdhsa"],
+                false => ["-mattr=+all", TRIPLE],
+            };
+            let flags = ["-filetype=obj", processor, "-triple", triple];
             output_of(tool("llvm-mc-22").args(flags).arg(&listing).arg("-o").arg(&assembled))?;
             crate::context("the listing does not assemble to the object", same_object(&object, &assembled))?;
             Ok(Product::Object(object, Some(listing)))

@@ -1,0 +1,6 @@
+//! Tests that run code for AMDGPU on the simulator.
+
+mod folder;
+mod lanes;
+mod output;
+mod random;
