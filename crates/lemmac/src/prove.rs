@@ -163,7 +163,8 @@ pub fn run(arguments: &ProveArguments) -> Result<u8, Failure> {
     let (limit, warning) = (arguments.timeout, Once::new());
     let settle = |prover: &mut Prover, (index, &family): (usize, &_)| {
         let (key, start) = (Key::of(family, &machine), Instant::now());
-        let finding = match earlier.find(key, limit).cloned() {
+        let finding = match earlier.find(key, if arguments.record.is_some() { Duration::ZERO } else { limit }).cloned()
+        {
             Some((verdict, limit)) => Finding { family, key, verdict, limit, elapsed: None },
             None => {
                 let verdict = prover.prove(family).map_err(|error| Failure::Usage(error.0))?;

@@ -124,7 +124,8 @@ impl Execution<'_> {
         let floats: Vec<Term> = operands.iter().map(|bits| bits.as_float(format)).collect();
         let (bits, first) = (operands[0], floats[0]);
         let arithmetic = |function| Term::float_arithmetic(function, &floats);
-        let new_sign = |bits: Term| with_sign(bits, Term::truth(op == Op::FNeg).and(bits.is_negative().negated()));
+        let sign = Term::signed_min(format.width());
+        let new_sign = |bits: Term| if op == Op::FNeg { bits.bit_xor(sign) } else { bits.bit_and(sign.complement()) };
         let float = match op {
             Op::FNeg | Op::FAbs => {
                 let function = if op == Op::FNeg { "fp.neg" } else { "fp.abs" };
@@ -136,7 +137,10 @@ impl Execution<'_> {
             Op::CopySign => return Some(with_sign(bits, operands[1].is_negative())),
             Op::FPTrunc | Op::FPExt => first.convert_to_float(result, true),
             Op::FAdd => arithmetic("fp.add"),
-            Op::FSub => arithmetic("fp.sub"),
+            Op::FSub => {
+                let negated = self.float_to_float(Op::FNeg, format, format, &operands[1..])?;
+                Term::float_arithmetic("fp.add", &[first, negated.as_float(format)])
+            }
             Op::FMul => arithmetic("fp.mul"),
             Op::FDiv => arithmetic("fp.div"),
             Op::Sqrt => arithmetic("fp.sqrt"),

@@ -84,6 +84,12 @@ impl Term {
         let (left, right) = if swaps { (other, self) } else { (self, other) };
         match (function, right.signed_value().and_then(|value| value.to_i8())) {
             ("bvadd" | "bvsub" | "bvor" | "bvxor" | "bvshl" | "bvlshr" | "bvashr", Some(0)) => left,
+            ("bvxor", _)
+                if let Some(inner) = left.arguments_of("bvxor")
+                    && inner[1] == right =>
+            {
+                inner[0]
+            }
             ("bvmul", Some(1)) | ("bvand", Some(-1)) => left,
             ("bvmul" | "bvand", Some(0)) | ("bvor", Some(-1)) => right,
             _ => Self::call(function, self.sort(), &[left, right]),

@@ -78,7 +78,7 @@ impl Term {
         Self::call(FLOAT_BITS, nan.sort(), &[self, nan])
     }
 
-    /// `fp.add`, `fp.sub`, `fp.mul`, `fp.div`, `fp.fma` or `fp.sqrt`, rounding to nearest even.
+    /// `fp.add`, `fp.mul`, `fp.div`, `fp.fma` or `fp.sqrt`, rounding to nearest even.
     pub fn float_arithmetic(function: &'static str, operands: &[Self]) -> Self {
         let mut arguments = [&[Rounding::NearestEven.term()], operands].concat();
         if matches!(function, "fp.add" | "fp.mul" | "fp.fma") {

@@ -111,10 +111,11 @@ impl Claim {
     }
 }
 
-/// Replaces each variable that an equation gives by its value.
-fn eliminate(mut facts: Vec<Claim>) -> Vec<Claim> {
+/// Replaces each variable that an equation gives by its value, in the facts and in `others`.
+pub(super) fn eliminate(mut facts: Vec<Claim>, others: &mut [Polynomial]) -> Vec<Claim> {
     let solve = |fact: &Claim| if let Claim::IsZero(number, true) = fact { number.solve() } else { None };
     while let Some((variable, value)) = facts.iter().find_map(solve) {
+        others.iter_mut().for_each(|other| *other = other.substitute(variable, &value));
         std::mem::take(&mut facts).iter().for_each(|fact| fact.substitute(variable, &value).add_to(&mut facts));
     }
     facts
@@ -138,7 +139,7 @@ fn hypotheses(facts: &[Claim]) -> Vec<Polynomial> {
 
 /// A linear formula that the facts imply. No product of hypotheses brings in more than `novelty` new variables.
 pub(super) fn relax(facts: Vec<Claim>, novelty: usize) -> Term {
-    let mut facts = eliminate(facts);
+    let mut facts = eliminate(facts, &mut []);
     let mut known = hypotheses(&facts);
     let mut present: BTreeSet<Vec<Term>> =
         known.iter().flat_map(Polynomial::terms).map(|term| term.0.clone()).collect();

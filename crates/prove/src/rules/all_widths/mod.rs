@@ -223,7 +223,11 @@ impl Run<'_, '_, '_> {
         }
         let signed = has(true) && (source.readings[1].is_some() || !has(false));
         let (wanted, found) = (self.read(root, signed)?, self.read(result, signed)?);
-        if self.path.proves(wanted.equals(&found))? { Ok(()) } else { Err(Stop::GiveUp) }
+        if self.path.proves(wanted.equals(&found))? || self.path.insists(wanted.equals(&found))? {
+            Ok(())
+        } else {
+            Err(Stop::GiveUp)
+        }
     }
 }
 

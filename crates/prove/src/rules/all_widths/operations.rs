@@ -96,6 +96,8 @@ impl Run<'_, '_, '_> {
         self.must_hold(node, Claim::Known(has_divisor))?;
         let bottom = self.read(divisor, signed)?;
         self.must_hold(node, bottom.equals(&constant(0)).negated())?;
+        let size = self.path.split_sign(&bottom)?.0;
+        self.path.assume(constant(0).less(&size))?;
         if signed {
             let least = self.range(node, true)?.0;
             let is_least = if is_poison { Claim::Known(true) } else { self.read(dividend, true)?.equals(&least) };
@@ -170,7 +172,14 @@ impl Run<'_, '_, '_> {
         }
         let scale = self.path.power(&amount)?;
         if op == Op::Shl {
-            return self.wrapping(node, |this, reading| Ok(&this.operand(shifted, reading)? * &scale));
+            let value = self.wrapping(node, |this, reading| Ok(&this.operand(shifted, reading)? * &scale))?;
+            let known = self.value(shifted)?.and_then(|value| self.path.exponent_of(value.readings[0].as_ref()?));
+            let Some(exponent) = known.filter(|_| value.is_some()).map(|known| &known + &amount) else {
+                return Ok(value);
+            };
+            // A single bit either stays a power of two or leaves.
+            let stays = self.path.decide(exponent.less(&self.width(node)))?;
+            return Ok(Some(Value::exact(if stays { self.path.power(&exponent)? } else { constant(0) }, false)));
         }
         let reading = self.read(shifted, op == Op::AShr)?;
         let result = if &amount + &constant(1) != self.width(node) {

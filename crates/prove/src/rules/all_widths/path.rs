@@ -5,7 +5,7 @@
 //! inequalities. A power of two is a variable with a few true facts about it, and a quotient is a variable between
 //! its bounds.
 
-use super::claim::{Claim, relax};
+use super::claim::{Claim, eliminate, relax};
 use super::polynomial::{Polynomial, constant};
 use crate::smt::{Answer, Solver, SolverError};
 use num_bigint::BigInt;
@@ -17,6 +17,7 @@ const MAX_QUESTIONS: [u32; 2] = [150, 4000];
 /// How many new variables a product of hypotheses may bring in.
 const QUICK: usize = 1;
 const THOROUGH: usize = 3;
+const LAST_RESORT: usize = 5;
 const MAX_CONSTANT_EXPONENT: u32 = 1024;
 
 /// Why a path ends early.
@@ -116,7 +117,7 @@ impl<'a, 'b> Path<'a, 'b> {
         let mut facts = self.facts.clone();
         case.add_to(&mut facts);
         let formula = relax(facts, novelty);
-        match search.solver.solve(formula, search.limit).map_err(Stop::Solver)? {
+        match search.solver.solve(formula, search.limit * novelty as u32).map_err(Stop::Solver)? {
             Answer::Unsatisfiable => Ok(false),
             Answer::Satisfiable(_) => Ok(true),
             Answer::Unknown => search.is_thorough.then_some(true).ok_or(Stop::GiveUp),
@@ -146,6 +147,11 @@ impl<'a, 'b> Path<'a, 'b> {
             ))
         })?;
         self.assume(if holds { claim } else { Claim::Known(true) }).map(|()| holds)
+    }
+
+    /// Like [`Self::proves`], after that has failed, and at a much higher cost.
+    pub fn insists(&mut self, claim: Claim) -> Step<bool> {
+        Ok(self.search.is_thorough && !self.is_possible(claim.negated(), LAST_RESORT)?)
     }
 
     /// Splits the path, unless it settles the question.
@@ -228,10 +234,16 @@ impl<'a, 'b> Path<'a, 'b> {
         Ok(power)
     }
 
-    /// Whether it is the very polynomial that [`Self::power`] gave, or a constant power of two.
+    /// If it is the very polynomial that [`Self::power`] gave, or a constant power of two.
+    pub fn exponent_of(&self, number: &Polynomial) -> Option<Polynomial> {
+        match number.value() {
+            Some(value) => value.to_biguint().filter(|value| value.count_ones() == 1)?.trailing_zeros().map(constant),
+            None => self.powers.iter().find(|known| known.1 == *number).map(|known| known.0.clone()),
+        }
+    }
+
     pub fn is_power(&self, number: &Polynomial) -> bool {
-        let is_single_bit = |value: BigInt| value.to_biguint().is_some_and(|value| value.count_ones() == 1);
-        number.value().is_some_and(is_single_bit) || self.powers.iter().any(|known| known.1 == *number)
+        self.exponent_of(number).is_some()
     }
 
     /// Rounds down. The divisor is known to be positive.
@@ -239,6 +251,15 @@ impl<'a, 'b> Path<'a, 'b> {
         let known = self.quotients.iter().find(|known| known[0] == *dividend && known[1] == *divisor);
         if let Some(quotient) = known.map(|known| known[2].clone()).or_else(|| dividend.divided_by(divisor)) {
             return Ok(quotient);
+        }
+        let mut solved = [dividend.clone(), divisor.clone()];
+        eliminate(self.facts.clone(), &mut solved);
+        let multiples = solved[0]
+            .summands()
+            .filter_map(|(summand, times)| (&summand * &constant(times.clone())).divided_by(&solved[1]));
+        let whole = multiples.fold(constant(0), |sum, multiple| &sum + &multiple);
+        if whole.value().is_none() {
+            return Ok(&self.floor(&(&solved[0] - &(&whole * &solved[1])), &solved[1])? + &whole);
         }
         let quotient = Polynomial::variable();
         self.assume((dividend - &(&quotient * divisor)).is_within(&constant(0), divisor))?;
@@ -286,10 +307,9 @@ impl<'a, 'b> Path<'a, 'b> {
 
     /// The logarithm, rounded down, or the count of trailing zeros, of a number that is known to be positive.
     pub fn count(&mut self, number: &Polynomial, is_trailing: bool) -> Step<Polynomial> {
-        let power = self.powers.iter().find(|known| known.1 == *number).map(|known| &known.0);
         let known = self.counts[usize::from(is_trailing)].iter().find(|known| known.0 == *number).map(|known| &known.1);
-        if let Some(count) = power.or(known) {
-            return Ok(count.clone());
+        if let Some(count) = self.exponent_of(number).or(known.cloned()) {
+            return Ok(count);
         }
         let count = self.natural()?;
         let power = self.power(&count)?;
