@@ -72,6 +72,13 @@ enum Outcome {
     Fails(Verdict),
 }
 
+/// What the types so far have shown of a member.
+struct Member {
+    has_fired: bool,
+    /// Integers do alike at all widths, so they are tried only until they fail.
+    suits_integers: bool,
+}
+
 /// Of a family's members so far.
 #[derive(Default)]
 struct Progress {
@@ -142,10 +149,11 @@ impl<'a> Prover<'a> {
     fn prove_member(
         &mut self,
         rule: &Rule,
-        mut has_fired: bool,
+        has_fired: bool,
         progress: &mut Progress,
     ) -> Result<Option<Verdict>, SolverError> {
         let is_general = !selects(rule) && all_widths::proves(rule, None, &mut self.solver, self.limit)?;
+        let mut member = Member { has_fired, suits_integers: !selects(rule) };
         let every_width: Vec<u32> = (1..=MAX_WIDTH).collect();
         for (widths, extent) in [(USUAL_WIDTHS, Extent::UsualWidths), (&every_width, Extent::OtherWidths)] {
             let mut types = Types::default();
@@ -160,9 +168,9 @@ impl<'a> Prover<'a> {
                         .all(|(low, high)| low.kind() == high.kind() && low <= high || low.is_float() && low <= high)
                 };
                 let outcome = match () {
-                    () if is_covered && has_fired => Outcome::Holds,
+                    () if is_covered && member.has_fired => Outcome::Holds,
                     () if too_hard.iter().any(is_harder) => Outcome::TimedOut,
-                    () => with_fresh_terms(|| self.prove_at(rule, typing, &types, is_covered, &mut has_fired))?,
+                    () => with_fresh_terms(|| self.prove_at(rule, typing, &types, is_covered, &mut member))?,
                 };
                 let label = typings::describe(rule, typing);
                 match outcome {
@@ -175,7 +183,7 @@ impl<'a> Prover<'a> {
                     }
                 }
             }
-            if has_fired || !too_hard.is_empty() {
+            if member.has_fired || !too_hard.is_empty() {
                 let named = if typings::are_all_named(rule) { Extent::NamedTypes } else { extent };
                 progress.extent = progress.extent.max(Some(if is_general { Extent::AllWidths } else { named }));
                 return Ok(None);
@@ -193,7 +201,7 @@ impl<'a> Prover<'a> {
         typing: &[Type],
         types: &Types,
         is_covered: bool,
-        has_fired: &mut bool,
+        member: &mut Member,
     ) -> Result<Outcome, SolverError> {
         let stated = if selects(rule) {
             selection::obligation(rule, typing, types, self.machine)
@@ -205,9 +213,9 @@ impl<'a> Prover<'a> {
             Err(reason) => return Ok(Outcome::Fails(Verdict::Unknown(reason))),
         };
         let Scope { assumed, unsure, .. } = obligation.scope;
-        if !*has_fired {
+        if !member.has_fired {
             match self.solver.solve(assumed.and(unsure.negated()), self.limit)? {
-                Answer::Satisfiable(_) => *has_fired = true,
+                Answer::Satisfiable(_) => member.has_fired = true,
                 Answer::Unknown => return Ok(Outcome::TimedOut),
                 Answer::Unsatisfiable => {}
             }
@@ -223,7 +231,9 @@ impl<'a> Prover<'a> {
         }
         let mut answer = self.solver.solve(is_wrong, self.limit / 10)?;
         if matches!(answer, Answer::Unknown) {
-            if !selects(rule) && all_widths::proves(rule, Some(typing), &mut self.solver, self.limit)? {
+            member.suits_integers =
+                member.suits_integers && all_widths::proves(rule, Some(typing), &mut self.solver, self.limit)?;
+            if member.suits_integers {
                 return Ok(Outcome::Holds);
             }
             answer = self.solve_by_cases(is_wrong, &obligation.scope.amounts)?;

@@ -1,11 +1,12 @@
 //! What must be shown of a `rule` or a `lower` at fixed types: its result is valid IR, and refines its pattern.
 
 use super::scope::{Scope, Stated, each_flag};
+use super::typings::is_valid;
 use super::{Fault, Obligation};
 use crate::meaning::Execution;
 use crate::smt::Term;
 use lemmac_ir::{Flags, IntPredicate, Op, Type, Types};
-use lemmac_rules::{Rule, is_well_typed};
+use lemmac_rules::Rule;
 
 /// These let code compute something else, in ways that LLVM does not spell out.
 pub(super) const VAGUE_FLAGS: Flags = Flags(Flags::REASSOC.0 | Flags::ARCP.0 | Flags::CONTRACT.0 | Flags::AFN.0);
@@ -23,7 +24,7 @@ pub(super) fn obligation<'a>(rule: &'a Rule, typing: &'a [Type], types: &'a Type
         };
         let (op, name) = (operation.op, operation.op.name());
         let operands: Vec<Type> = operation.operands.iter().map(|&operand| scope.type_of(operand)).collect();
-        if !operation.resizes && !is_well_typed(types, op, ty, &operands) {
+        if !operation.resizes && !is_valid(types, op, ty, &operands) {
             let fault = Fault::Invalid(format!("it builds an invalid '{name}' of type {ty}"));
             return Ok(Obligation { scope, faults: vec![(Term::truth(true), fault)] });
         }

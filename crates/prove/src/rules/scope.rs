@@ -284,6 +284,19 @@ impl<'a> Scope<'a> {
         {
             self.amounts.push((amount, amount.width()));
         }
+        if matches!(operator.op, Op::ExtractValue | Op::InsertValue) {
+            let member =
+                operator.extra.value().and_then(|index| self.types.member(operand_types[0], index.try_into().ok()?));
+            if member != Some(*operand_types.get(1).unwrap_or(&operator.ty)) {
+                if member.is_none() || self.values.len() >= self.pattern_size {
+                    return Err(format!("'{}' needs a fixed index of a member of its type", operator.op.name()));
+                }
+                // No code has the pattern at these types.
+                self.assume(Term::truth(false));
+                self.push(Symbolic::variable(self.types, operator.ty), Some(operator));
+                return Ok(());
+            }
+        }
         let value = match operator.op {
             Op::Undef => {
                 let lane = |ty| Lane::defined(execution.choice(Sort::Bits(self.types.bits_of(ty))));

@@ -1,7 +1,7 @@
 //! The types at which a rule is proved, when it is not proved for all widths at once.
 
 use super::scope::closed_value;
-use lemmac_ir::{Compound, MAX_INT_WIDTH, Op, Type, Types, overflow_check};
+use lemmac_ir::{Compound, MAX_INT_WIDTH, Op, Type, Types, overflow_check, reduction_step};
 use lemmac_rules::{Allowed, Derived, Domain, Expr, Rule, RuleKind, Shape, TypeId, is_well_typed};
 use num_traits::ToPrimitive;
 
@@ -139,6 +139,16 @@ fn derive(rule: &Rule, types: &mut Types, ty: TypeId, typing: &[Type]) -> Option
     }
 }
 
+/// A type has only one derivation, so two operations on lanes may disagree about it.
+pub(super) fn is_valid(types: &Types, op: Op, result: Type, operands: &[Type]) -> bool {
+    let has_right_element = match op {
+        Op::InsertElement => operands[1] == result.scalar(),
+        _ if op == Op::ExtractElement || reduction_step(op).is_some() => operands[0].scalar() == result,
+        _ => true,
+    };
+    has_right_element && is_well_typed(types, op, result, operands)
+}
+
 /// Fills in the types that follow from the free ones, and says whether the pattern can have them all.
 fn complete(rule: &Rule, types: &mut Types, typing: &mut Typing) -> bool {
     let all = 0..rule.types.len();
@@ -170,7 +180,7 @@ fn complete(rule: &Rule, types: &mut Types, typing: &mut Typing) -> bool {
             Shape::Operation(operation) => {
                 let operands: Vec<Type> =
                     operation.operands.iter().map(|&operand| typing[rule.nodes[operand].ty]).collect();
-                !operands.contains(&Type::VOID) && is_well_typed(types, operation.op, ty, &operands)
+                !operands.contains(&Type::VOID) && is_valid(types, operation.op, ty, &operands)
             }
             Shape::Constant => ty.is_int() || ty.is_float() && rule.types[node.ty].domain == Domain::Float,
             Shape::Literal(Expr::Number(number)) => {

@@ -252,6 +252,9 @@ impl<'a, 'b> Path<'a, 'b> {
         if let Some(quotient) = known.map(|known| known[2].clone()).or_else(|| dividend.divided_by(divisor)) {
             return Ok(quotient);
         }
+        if self.search.is_thorough && self.proves(dividend.is_within(&constant(0), divisor))? {
+            return Ok(constant(0));
+        }
         let mut solved = [dividend.clone(), divisor.clone()];
         eliminate(self.facts.clone(), &mut solved);
         let multiples = solved[0]
