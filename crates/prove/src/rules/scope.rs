@@ -242,13 +242,11 @@ impl<'a> Scope<'a> {
         {
             if rule.conditions.contains(&of_constant(test, node)) {
                 let size = self.amount(limit);
-                let mut bits = Term::bits(width + 1, 1).shift_left(size.low_bits(width + 1)).extract(0, width);
-                if test == Builtin::IsMask {
-                    bits = bits.minus(bits.like(1));
-                } else {
-                    let reading = Number::read(bits, false).with_exponent(size.term());
-                    self.numbers.push((Expr::Property(Property::Unsigned, node), reading));
-                }
+                let power = Term::bits(width + 1, 1).shift_left(size.low_bits(width + 1)).extract(0, width);
+                let bits = power.minus(power.like(test == Builtin::IsMask));
+                let reading = Number::read(bits, false);
+                let reading = if test == Builtin::IsMask { reading } else { reading.with_exponent(size.term()) };
+                self.numbers.push((Expr::Property(Property::Unsigned, node), reading));
                 self.numbers
                     .extend([(of_constant(test, node), Number::constant(1)), (of_constant(inverse, node), size)]);
                 return bits;

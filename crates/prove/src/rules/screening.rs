@@ -4,7 +4,7 @@
 //! would prove it. The solver is asked only where that says nothing: of floats, or if no value makes the rule fire.
 
 use super::typings::{self, USUAL_WIDTHS, selects};
-use super::{Outcome, Prover, Verdict, counterexample, is_determined, member_name, selection};
+use super::{Member, Outcome, Prover, Verdict, counterexample, is_determined, member_name, selection};
 use crate::smt::{Model, SolverError, Sort, Term, with_fresh_terms};
 use lemmac_ir::{Type, Types};
 use lemmac_rules::{Effort, Random, Rule, try_rule};
@@ -42,7 +42,9 @@ impl Prover<'_> {
         for typing in spread {
             let outcome = with_fresh_terms(|| match self.sample(rule, typing, &types) {
                 Some(outcome) => Ok(outcome),
-                None => self.prove_at(rule, typing, &types, false, &mut true),
+                None => {
+                    self.prove_at(rule, typing, &types, false, &mut Member { has_fired: true, suits_integers: false })
+                }
             })?;
             if let Outcome::Fails(verdict) = outcome {
                 return Ok(Some(verdict));

@@ -62,6 +62,7 @@ fn formulas_agree_with_the_evaluator() {
             let (operands, is_free) = (operand_types(op, source), matches!(op, Op::Select | Op::Freeze | Op::BitCast));
             let is_across = !op.is_lanewise() && op != Op::BitCast;
             let result = if is_across && op != Op::InsertElement { other.scalar() } else { other };
+            let result = if op == Op::IsFpClass { result.with_element(Type::I1) } else { result };
             let suits = is_free || floats(op) == (source.is_float(), result.is_float());
             if !suits || is_across && source != other || !is_well_typed(&Types::default(), op, result, &operands) {
                 continue;
