@@ -77,7 +77,8 @@ impl Frame {
             }
         }
         let global = &function.module[id];
-        let refuse = |cause| Err(Error::at(global.offset, format!("{cause} (in @{})", global.display_name())));
+        let refuse =
+            |cause| Err(Error::at(global.offset, format!("{cause} (in function '{}')", global.display_name())));
         if size > MAX_SIZE {
             return refuse("the stack frame is larger than 2^40 bytes");
         } else if (size > PAGE_SIZE || needs.has_dynamic_size) && attributes.string("probe-stack").is_some() {

@@ -71,7 +71,10 @@ pub fn function(input: &Allocated<AArch64>) -> Result<CompiledFunction> {
         }
     }
     let global = &input.module[input.function.id];
-    Err(Error::at(global.offset, format!("@{} is larger than a branch can span (128 MiB)", global.display_name())))
+    Err(Error::at(
+        global.offset,
+        format!("function '{}' is larger than a branch can span (128 MiB)", global.display_name()),
+    ))
 }
 
 fn inverted(opcode: Opcode, mut immediates: [i64; 3]) -> (Opcode, [i64; 3]) {

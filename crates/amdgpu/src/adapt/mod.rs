@@ -79,5 +79,5 @@ fn place_of_use(function: &Function, user: Value, index: usize) -> Value {
 fn refuse(module: &Module, function: &Function, value: Value, what: impl std::fmt::Display) -> Error {
     let global = &module[function.id];
     let offset = value.is_some().then(|| function.input_offset(value)).flatten().or(global.offset);
-    Error::at(offset, format!("{what} is not supported on AMDGPU (in @{})", global.display_name()))
+    Error::at(offset, format!("{what} is not supported on AMDGPU (in function '{}')", global.display_name()))
 }

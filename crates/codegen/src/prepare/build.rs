@@ -29,7 +29,7 @@ pub(crate) fn refuse(module: &Module, function: &Function, value: Value, what: i
     };
     let global = &module[function.id];
     let offset = placed.and_then(|placed| function.input_offset(placed)).or(global.offset);
-    Error::at(offset, format!("{what} is not supported (in @{})", global.display_name()))
+    Error::at(offset, format!("{what} is not supported (in function '{}')", global.display_name()))
 }
 
 /// Moves `start` and what follows it to a new block, and returns both blocks. The first has no terminator.

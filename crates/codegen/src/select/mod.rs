@@ -290,6 +290,6 @@ impl<T: Target> Selector<'_, T> {
     pub fn refuse(&self, what: impl std::fmt::Display) -> Error {
         let global = &self.analyses.module[self.function.id];
         let offset = self.root.is_some().then(|| self.function.input_offset(self.root)).flatten().or(global.offset);
-        Error::at(offset, format!("{what} is not supported (in @{})", global.display_name()))
+        Error::at(offset, format!("{what} is not supported (in function '{}')", global.display_name()))
     }
 }

@@ -60,7 +60,7 @@ const SCRIPTS: &[(&str, &str, &str)] = &[
          lemmac llc -mattr=+crc,-neon in.ll; ls",
         "2222222222\n1\n\
          error: unsupported target 'aarch64_be-linux-gnu': lemmac generates code for aarch64-unknown-linux-gnu and amdgcn-amd-amdhsa\n\
-         error: 'gfx1100' is not an AArch64 processor; try 'generic'\n\
+         in.ll: error: -mcpu=gfx1100 needs -mtriple=amdgcn-amd-amdhsa\n\
          error: unsupported target feature '-neon'\nin.ll\n",
     ),
     (
