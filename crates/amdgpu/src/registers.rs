@@ -56,6 +56,11 @@ pub const STACK_POINTER: Reg = s(32);
 /// Where a function returns to, with s31.
 pub const RETURN_ADDRESS: Reg = s(30);
 
+/// Of a vector register, by its number.
+pub fn is_callee_saved(number: u16) -> bool {
+    number >= 40 && (number - 40) % 16 < 8
+}
+
 pub fn is_vector(reg: Reg) -> bool {
     reg >= v(0)
 }

@@ -4,7 +4,9 @@ use super::graph::Block;
 use super::instruction::{Instruction, Span};
 use crate::frame::{Frame, Scope};
 use crate::object::Usage;
-use crate::registers::{EXEC, LITERAL, NULL, SCALAR_COUNT, STACK_POINTER, VCC, VECTOR_SCRATCH, is_vector, v};
+use crate::registers::{
+    EXEC, LITERAL, NULL, SCALAR_COUNT, STACK_POINTER, VCC, VECTOR_SCRATCH, is_callee_saved, is_vector, v,
+};
 use crate::rows;
 use lemmac_codegen::machine::{Constraint, MBlock, MInst, MachineFunction, Opcode, Reg, Role, Traits};
 use lemmac_ir::{Error, Result};
@@ -75,7 +77,7 @@ impl<'a> Expander<'a> {
     }
 
     fn new_register(&mut self) -> Result<Reg> {
-        let free = (self.vector_count..256).find(|&number| !self.machine.reserved.contains(&v(number)));
+        let free = (self.vector_count..256).find(|&number| self.scratch_base == NULL || !is_callee_saved(number));
         self.vector_count =
             free.ok_or_else(|| Error::new("too many scalar values are live at once for AMDGPU's registers"))? + 1;
         Ok(v(self.vector_count - 1))

@@ -54,7 +54,8 @@ pub(super) fn acquire(selector: &mut Selector, inst: Inst, returns: bool) {
         _ => vector,
     };
     if inst.op != Op::Store && has_ordering(inst, Ordering::Acquire) {
-        synchronize(selector, counters, scope_of(access));
+        // No load from before may refill a line after it is invalidated.
+        synchronize(selector, counters | counter::LOADS, scope_of(access));
     } else if access.is_volatile() && counters != counter::SHARED {
         synchronize(selector, vector, Scope::Wave);
     }

@@ -3,7 +3,8 @@
 use super::{Selector, using};
 use crate::frame::Frame;
 use crate::registers::{
-    LOCAL_APERTURE, PRIVATE_APERTURE, RETURN_ADDRESS, SCALAR_COUNT, STACK_POINTER, VECTOR, s, units_in, v,
+    LOCAL_APERTURE, PRIVATE_APERTURE, RETURN_ADDRESS, SCALAR_COUNT, STACK_POINTER, VECTOR, is_callee_saved, s,
+    units_in, v,
 };
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{Opcode, Operand, Reg, Role, Traits, VReg};
@@ -13,9 +14,10 @@ use lemmac_ir::{Attr, Op, Result, Type, Value};
 const ARGUMENT_REGISTERS: u16 = 31;
 const RESULT_REGISTERS: u16 = 32;
 
-/// What a function that is no kernel must hand back unchanged. It never touches these, so it saves none.
+/// What a function that is no kernel must hand back unchanged. It never touches these, so it saves none. The
+/// last few below them are left for spilling, as the top ones are in a kernel.
 pub fn reserved_registers(frame: &Frame) -> impl Iterator<Item = Reg> {
-    let vectors = (40..256).filter(|number| (number - 40) % 16 < 8).map(v);
+    let vectors = (0..256).filter(|&number| is_callee_saved(number) || number >= 244).map(v);
     (30..SCALAR_COUNT).map(s).chain(vectors).filter(|_| !frame.is_kernel)
 }
 

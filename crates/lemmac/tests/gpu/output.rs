@@ -264,6 +264,8 @@ fn a_function_that_spills_can_be_called_from_llvms_code() {
     let caller = "declare hidden i32 @crowded(i32, i32)
         define amdgpu_kernel void @main(ptr addrspace(1) %out) {
           %x = load i32, ptr addrspace(1) %out
+          ; LLVM counts few registers for a function that it cannot see.
+          call void asm sideeffect \"\", \"~{v255}\"()
           %sum = call i32 @crowded(i32 %x, i32 1)
           store i32 %sum, ptr addrspace(1) %out
           ret void
@@ -272,4 +274,26 @@ fn a_function_that_spills_can_be_called_from_llvms_code() {
     folder.run("llc-22 -mcpu=gfx1100 -filetype=obj caller.ll -o caller.o");
     folder.run("ld.lld-22 -shared caller.o a.o -o linked");
     assert_eq!(folder.launch("linked", [1, 1], &[7]), [(7..207).sum::<u32>()]);
+}
+
+#[test]
+fn a_transcendental_result_is_awaited_across_a_branch() {
+    let folder = Folder::with(
+        "declare float @llvm.amdgcn.rcp.f32(float)
+        define amdgpu_kernel void @main(ptr addrspace(1) %out) {
+          %x = load float, ptr addrspace(1) %out
+          %inverse = call float @llvm.amdgcn.rcp.f32(float %x)
+          %group = call i32 @llvm.amdgcn.workgroup.id.x()
+          %is.first = icmp eq i32 %group, 0
+          br i1 %is.first, label %use, label %done
+        use:
+          %twice = fadd float %inverse, %inverse
+          store float %twice, ptr addrspace(1) %out
+          br label %done
+        done:
+          ret void
+        }",
+    );
+    assert!(folder.compile("-O0").contains("s_waitcnt_depctr 0xfff"));
+    assert_eq!(folder.launch("a.o", [1, 1], &[4f32.to_bits()]), [0.5f32.to_bits()]);
 }
