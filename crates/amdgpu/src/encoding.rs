@@ -99,4 +99,7 @@ pub fn constant_text(number: u16) -> Option<String> {
 pub mod modifier {
     pub const NEGATE: i64 = 1;
     pub const ABSOLUTE: i64 = 1 << 3;
+    /// For WMMA: the accumulator is in the high halves, and the sum saturates.
+    pub const HIGH_HALVES: i64 = 1 << 6;
+    pub const CLAMP: i64 = 1 << 7;
 }

@@ -32,8 +32,15 @@ impl Legality for AmdGpu {
         vector
     }
 
-    fn lower_intrinsic(&self, _: &mut Builder, _: &Types, _: &str, _: Type, _: &[Value]) -> Option<Value> {
-        None
+    fn lower_intrinsic(
+        &self,
+        builder: &mut Builder,
+        _: &Types,
+        name: &str,
+        result: Type,
+        arguments: &[Value],
+    ) -> Option<Value> {
+        crate::select::lower_intrinsic(builder, name, result, arguments)
     }
 
     fn atomics(&self, access: Access) -> Atomics {

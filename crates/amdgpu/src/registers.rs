@@ -133,6 +133,7 @@ pub mod kind {
         LANES Scalar 1 SCALAR,
         SRC Vector 1 SOURCE,
         SRC2 Vector 2 SOURCE,
+        F16 Vector 1 HALF,
         F32 Vector 1 FLOAT,
         F64 Vector 2 FLOAT,
         ANY Scalar 1 ANY,

@@ -63,3 +63,9 @@ fn wrong_rules_are_refuted() {
         assert!(found.contains(expected), "{text}: {found}");
     }
 }
+
+#[test]
+fn amdgpu_rules_refine() {
+    let table = Table::parse(&build_script::sources("../amdgpu/instructions", "table")).unwrap();
+    assert_rules_hold("../amdgpu/rules/lower", &table);
+}

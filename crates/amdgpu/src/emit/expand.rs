@@ -198,6 +198,12 @@ impl<'a> Expander<'a> {
                     body.extend(stale.map(|cache| Instruction::new(cache.0, &[], &[], [0; 3])));
                     continue;
                 }
+                rows::V_DIV_UNSCALE_F32 | rows::V_DIV_UNSCALE_F64 => {
+                    let scaled = instruction.inputs.remove(3);
+                    body.push(Instruction::new(rows::S_MOV, &[crate::registers::VCC.into()], &[scaled], [0; 3]));
+                    let is_single = inst.opcode == rows::V_DIV_UNSCALE_F32;
+                    instruction.opcode = if is_single { rows::V_DIV_FMAS_F32 } else { rows::V_DIV_FMAS_F64 };
+                }
                 rows::M_TEST => {
                     instruction = Instruction::new(
                         rows::S_AND,

@@ -123,7 +123,11 @@ impl Instruction {
             Format::Vop2 => &long(0x100 + code, absolute),
             Format::Vopc | Format::Vop3 => &long(code, absolute),
             Format::Vop3Carry => &long(code, number(&self.results, 1, NULL.0.into())),
-            Format::Vop3Packed => &[0xcc00_4000 | code << 16 | result, sources | 3 << 27],
+            Format::Vop3Packed => {
+                let [high, clamp] =
+                    [modifier::HIGH_HALVES, modifier::CLAMP].map(|bit| u32::from(bits & bit as u32 != 0));
+                &[0xcc00_4000 | code << 16 | clamp << 15 | high << 13 | result, sources | 3 << 27]
+            }
             Format::Mubuf => &[0xe000_0000 | code << 18, 0],
             Format::Ds => {
                 &[0xd800_0000 | code << 18 | own & 0xffff, a & 0xff | (b & 0xff) << 8 | (c & 0xff) << 16 | result << 24]
@@ -150,7 +154,7 @@ impl Instruction {
         }
         let mut text = input.text(literal);
         for (bit, function) in [(modifier::ABSOLUTE, "abs"), (modifier::NEGATE, "neg")] {
-            if format.is_valu() && bits & bit << position != 0 {
+            if format.is_valu() && format != Format::Vop3Packed && bits & bit << position != 0 {
                 text = format!("{function}({text})");
             }
         }
@@ -174,6 +178,15 @@ impl Instruction {
             _ if self.opcode == rows::WAIT => operands.push(super::waits::text(own)),
             _ if self.opcode == rows::DELAY => operands.push(super::hints::delay_text(own)),
             Format::Sopp | Format::Sopk | Format::Smem if has_number => operands.push(format!("{own:#x}")),
+            Format::Vop3Packed => {
+                let signs = format!(" neg_lo:[{},{},0]", bits & 1, bits >> 1 & 1);
+                let options = [
+                    (modifier::HIGH_HALVES, " op_sel:[0,0,1]"),
+                    (3 * modifier::NEGATE, &signs),
+                    (modifier::CLAMP, " clamp"),
+                ];
+                suffixes.extend(options.into_iter().filter(|option| bits & option.0 != 0).map(|option| option.1));
+            }
             Format::Ds | Format::Flat | Format::Scratch | Format::Global => {
                 suffixes = if own == 0 { suffixes } else { format!(" offset:{own}") };
                 suffixes.extend(

@@ -1,11 +1,14 @@
 //! Selects what rules do not: memory, intrinsics, and a function's start and end.
 
+mod approximations;
 mod atomics;
 mod boundary;
 mod intrinsics;
+mod mathematics;
 mod memory;
 
 pub use boundary::{entry, reserved_registers};
+pub use mathematics::lower_intrinsic;
 
 use crate::registers::{NULL, units_in};
 use crate::{AmdGpu, rows};
@@ -54,6 +57,8 @@ pub fn special(selector: &mut Selector, value: Value) -> Result<()> {
             Ok(())
         }
         Op::Call => intrinsics::select(selector, value),
+        Op::UDiv | Op::FDiv | Op::Sqrt => approximations::select(selector, value),
+        Op::Machine => mathematics::select(selector, value),
         Op::Ret | Op::Unreachable => boundary::exit(selector, value),
         Op::Trap => {
             selector.emit(rows::TRAP, VReg::NONE, &[], [2, 0, 0]);
