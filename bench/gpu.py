@@ -17,8 +17,9 @@ from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
-from tinygrad import Tensor, dtypes
 from tinygrad.device import Compiler
+from tinygrad.dtype import dtypes
+from tinygrad.tensor import Tensor
 
 from lemmac_tinygrad import launches, lemmac, llvm, use_compiler, use_simulator
 
