@@ -17,7 +17,7 @@ pub mod rows;
 mod select;
 mod settings;
 
-pub use adapt::demand_inlining;
+pub use adapt::prepare_module;
 pub use object::{Compiled, Kernel, link_shared, object_format};
 pub use pipeline::{Worker, pass_names};
 pub use settings::{Chip, Settings, cu_mode_in};

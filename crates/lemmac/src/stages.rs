@@ -84,7 +84,7 @@ fn translate(job: &Job, input: &Input, user_rules: Option<&UserRules>, watcher: 
     }
     let additions = user_rules.map(|rules| rules.additions(gpu.is_some())).transpose()?;
     let inlining = gpu.is_some().then(|| {
-        lemmac_amdgpu::demand_inlining(&mut module);
+        lemmac_amdgpu::prepare_module(&mut module);
         lemmac_opt::Pipeline::for_level(lemmac_ir::Level::O0)
     });
     if let Some(pipeline) = job.pipeline.as_ref().or(inlining.as_ref()) {

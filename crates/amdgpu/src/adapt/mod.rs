@@ -5,37 +5,18 @@
 
 mod bfloat;
 mod inputs;
+mod module;
 mod objects;
 mod pointers;
 mod spaces;
 mod transfers;
 
+pub use module::prepare_module;
+
 use crate::frame::Frame;
-use lemmac_ir::{
-    AttrListId, AttrSet, Attribute, Convention, Error, Function, GlobalKind, Level, Module, Op, Result, Value,
-};
+use lemmac_ir::{Convention, Error, Function, GlobalKind, Level, Module, Op, Result, Value};
 
 const KERNEL: Convention = Convention(91);
-
-/// Calls are not supported, so every function that can be inlined must be.
-pub fn demand_inlining(module: &mut Module) {
-    let is_obstacle =
-        |attribute: &Attribute| matches!(attribute, Attribute::Word(word) if matches!(&**word, "noinline" | "optnone"));
-    for list in &mut module.attribute_lists {
-        list.function =
-            AttrSet::new(list.function.all().iter().filter(|attribute| !is_obstacle(attribute)).cloned().collect());
-    }
-    for global in &mut module.globals {
-        if let GlobalKind::Function { defined: true, convention, attributes, .. } = &mut global.kind
-            && *convention != KERNEL
-        {
-            let mut list = module.attribute_lists[attributes.0 as usize].clone();
-            list.function = AttrSet::new([list.function.all(), &[Attribute::Word("alwaysinline".into())]].concat());
-            *attributes = AttrListId(module.attribute_lists.len() as u32);
-            module.attribute_lists.push(list);
-        }
-    }
-}
 
 pub fn run(module: &Module, function: &mut Function, frame: &mut Frame, level: Level) -> Result<()> {
     let GlobalKind::Function { convention, .. } = module[function.id].kind else { return Ok(()) };
