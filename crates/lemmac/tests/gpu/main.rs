@@ -1,5 +1,6 @@
 //! Tests that run code for AMDGPU on the simulator.
 
+mod arithmetic;
 mod folder;
 mod lanes;
 mod output;

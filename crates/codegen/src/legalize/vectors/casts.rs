@@ -185,10 +185,15 @@ impl Pass<'_> {
 
     fn gather_bits(&mut self, vector: Value, to: Type) -> Value {
         let carrier = self.carrier(self.ty(vector));
-        let lanes = if self.is_packed(carrier) {
+        let lanes = if self.is_packed(self.ty(vector)) {
             let part = layout(self.legality, carrier).0;
             let parts: Values = self.parts(vector).into_iter().map(|old| self.bitcast_part(old, part)).collect();
-            (0..carrier.lanes()).map(|lane| self.stored_lane(&parts, lane)).collect()
+            // Where words are no lane type, each part is one.
+            if part.is_vector() {
+                (0..carrier.lanes()).map(|lane| self.stored_lane(&parts, lane)).collect()
+            } else {
+                parts
+            }
         } else {
             self.lanes(vector)
         };
