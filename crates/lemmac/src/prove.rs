@@ -50,7 +50,7 @@ pub struct ProveArguments {
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     format: Format,
     /// The solver's CPU time for each question
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = parse_seconds)]
     timeout: Duration,
     /// The number of solvers that run at once [default: one for each core]
     #[arg(short, long, value_name = "N")]

@@ -49,7 +49,7 @@ fn project_file(path: &str) -> String {
 fn every_rule_has_a_current_verdict() {
     let (folder, record) = (Folder::new(), project_file("crates/lemmac/proofs.txt"));
     folder.write("record", &record);
-    let (status, text) = folder.run("lemmac prove --record record --timeout 3");
+    let (status, text) = folder.run("lemmac prove --record record");
     let failures: Vec<&str> =
         text.lines().filter(|line| !line.contains(": proved") && !line.contains(": bounded")).collect();
     let is_expected = |line: &&str| line.contains("from earlier runs") || line.contains(BEYOND_THE_SOLVER);

@@ -119,6 +119,7 @@ impl<'a> Prover<'a> {
             if self.tries_values && !selects(rule) && is_determined(rule) {
                 match try_rule(rule, Effort::default()) {
                     Ok(coverage) => *has_fired = coverage.cases > 0,
+                    // Any other error has no values: it says only that the pattern cannot be evaluated.
                     Err(text) if text.contains("with ") => return Ok(Verdict::Refuted(text + &member_name(rule))),
                     Err(_) => {}
                 }
@@ -165,7 +166,7 @@ impl<'a> Prover<'a> {
                     easier
                         .iter()
                         .zip(typing)
-                        .all(|(low, high)| low.kind() == high.kind() && low <= high || low.is_float() && low <= high)
+                        .all(|(low, high)| low <= high && (low.kind() == high.kind() || low.is_float()))
                 };
                 let outcome = match () {
                     () if is_covered && member.has_fired => Outcome::Holds,
