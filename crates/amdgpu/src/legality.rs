@@ -14,8 +14,14 @@ impl Legality for AmdGpu {
         matches!(element, Type::I8 | Type::I16 | Type::HALF)
     }
 
-    fn is_selectable(&self, op: Op, _result: Type, _operand: Type) -> bool {
-        matches!(op, Op::InsertElement | Op::ExtractElement | Op::Splat | Op::Freeze)
+    fn is_selectable(&self, op: Op, result: Type, _operand: Type) -> bool {
+        use Op::*;
+        match op {
+            Add | Sub | Mul | SMin | SMax | UMin | UMax | FAdd | FMul | MinNum | MaxNum | Fma | FMulAdd => {
+                result.width() == 16
+            }
+            _ => matches!(op, InsertElement | ExtractElement | Splat | Freeze),
+        }
     }
 
     fn has_jump_tables(&self) -> bool {

@@ -252,3 +252,34 @@ fn intrinsics_reach_other_lanes() {
         assert_eq!(folder.launch("a.o", [1, 32], &words), wanted, "{level}");
     }
 }
+
+#[test]
+fn packed_operations_agree_with_their_lanes() {
+    for (names, lane) in [("add sub mul smin smax umin umax", Type::I16), ("fadd fmul fma minnum maxnum", Type::HALF)] {
+        for (op, lanes) in named(names).flat_map(|op| [(op, 2), (op, 4)]) {
+            let (vector, scalar) = (lane.with_lanes(lanes), Case::new(op, lane, lane));
+            let loads: String = (0..3).map(|at| format!(
+                "%at{at} = getelementptr [3 x i64], ptr addrspace(1) %words, i32 %id, i32 {at}
+                 %x{at} = load {vector}, ptr addrspace(1) %at{at}\n")).collect();
+            let text = Case::new(op, vector, vector).text().replace(&format!(".{vector}"), "");
+            let folder = Folder::with(&format!(
+                "define amdgpu_kernel void @main(ptr addrspace(1) %words) {{
+                   %id = call i32 @llvm.amdgcn.workitem.id.x()
+                   {loads}%result = {text}
+                   store {vector} %result, ptr addrspace(1) %at0
+                   ret void
+                 }}"));
+            assert!(folder.compile("-O2").contains("v_pk_"), "{text}");
+            let mut state = 1;
+            let mut half = || operand(lane, &mut state) as u32 & 0xffff;
+            let before: Vec<u32> = (0..6 * 32).map(|_| half() << 16 | half()).collect();
+            let after = folder.launch("a.o", [1, 32], &before);
+            let half_at = |words: &[u32], at: usize| u64::from(words[at / 2] >> (at % 2 * 16) & 0xffff);
+            for at in (0..32).flat_map(|item| 12 * item..12 * item + lanes as usize) {
+                let (sample, got) = ([0, 4, 8].map(|offset| half_at(&before, at + offset)), half_at(&after, at));
+                let wanted = scalar.expected(&Types::default(), &sample).unwrap_or(got);
+                assert!(got == wanted || is_nan(lane, got) && is_nan(lane, wanted), "{text}: {sample:x?} gives {got:x}");
+            }
+        }
+    }
+}
