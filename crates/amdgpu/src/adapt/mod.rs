@@ -6,6 +6,7 @@
 mod bfloat;
 mod inputs;
 mod module;
+mod neighbours;
 mod objects;
 mod pointers;
 mod spaces;
@@ -30,6 +31,9 @@ pub fn run(module: &Module, function: &mut Function, frame: &mut Frame, level: L
     objects::expand_constant_expressions(function);
     function.flatten_addresses(&module.types);
     transfers::expand(function);
+    if level > Level::O0 {
+        neighbours::share_addresses(function, &module.types);
+    }
     let spaces = spaces::Spaces::infer(module, function, frame.is_kernel);
     spaces.label_accesses(module, function, level)?;
     let mut inputs = inputs::Inputs::new(module, function, frame.is_kernel);

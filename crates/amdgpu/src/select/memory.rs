@@ -94,22 +94,27 @@ pub(super) fn address(selector: &mut Selector, space: Space, address: Value) -> 
         let is_scalar = space == Space::Private && !selector.frame.uniformity.is_vector(inner);
         return Ok((if is_scalar { [ABSENT, base] } else { [base, ABSENT] }, first + second));
     }
-    let (base, offset) = split_offset(function, address, if space == Space::Flat { 0..=0 } else { -4096..=4095 });
+    let (base, offset) =
+        split_offset(function, address, if space == Space::Flat { 0..=0 } else { i64::MIN..=i64::MAX });
     let is_scalar = |value| space != Space::Flat && !selector.frame.uniformity.is_vector(value);
-    if is_scalar(base) {
-        let zero = selector.emit(rows::CONSTANT, VReg::NONE, &[], [0; 3]);
-        return Ok(([using(zero), using(selector.register(base)?)], offset));
-    }
     let orders = (function.op(base) == Op::Add)
         .then(|| [0, 1].map(|first| (function.operand(base, first), function.operand(base, 1 - first))));
-    let parts = orders
-        .into_iter()
-        .flatten()
-        .find_map(|(start, index)| unextended(function, index).filter(|_| is_scalar(start)).map(|word| (word, start)));
-    Ok(match parts {
-        Some((word, start)) => ([using(selector.register(word)?), using(selector.register(start)?)], offset),
-        None => ([using(selector.register(base)?), ABSENT], offset),
-    })
+    let split = |(start, index)| unextended(function, index).filter(|_| is_scalar(start)).map(|word| (word, start));
+    let mut operands = match orders.into_iter().flatten().find_map(split) {
+        _ if is_scalar(base) => {
+            [using(selector.emit(rows::CONSTANT, VReg::NONE, &[], [0; 3])), using(selector.register(base)?)]
+        }
+        Some((word, start)) => [using(selector.register(word)?), using(selector.register(start)?)],
+        None => [using(selector.register(base)?), ABSENT],
+    };
+    // What the instruction cannot hold is added in whole pages, so that neighbours share the sum.
+    let far = if (-4096..4096).contains(&offset) { 0 } else { offset & !4095 };
+    if far != 0 {
+        let (position, add) = if operands[1] == ABSENT { (0, rows::V_ADD64) } else { (1, rows::S_ADD64) };
+        let distance = using(selector.emit(rows::CONSTANT2, VReg::NONE, &[], [far, 0, 0]));
+        operands[position] = using(selector.emit(add, VReg::NONE, &[operands[position], distance], [0; 3]));
+    }
+    Ok((operands, offset - far))
 }
 
 pub(super) fn access(selector: &mut Selector, value: Value) -> Result<()> {
@@ -145,7 +150,8 @@ pub(super) fn access(selector: &mut Selector, value: Value) -> Result<()> {
         false => ROWS[opcode.row()].traits | Traits::ORDERED,
     };
     atomics::release(selector, inst);
-    selector.push(opcode, traits, &operands, [offset, atomics::cache_bits(inst), inst.align() as i64]);
+    let align = selector.function.as_u64(pointer).map_or(inst.align(), |number| 1 << (number | 16).trailing_zeros());
+    selector.push(opcode, traits, &operands, [offset, atomics::cache_bits(inst), align as i64]);
     atomics::acquire(selector, inst, !is_store);
     if is_widened {
         let top = using(selector.emit(rows::CONSTANT, VReg::NONE, &[], [31, 0, 0]));

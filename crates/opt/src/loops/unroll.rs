@@ -62,7 +62,10 @@ pub fn unroll(duplicator: &mut Duplicator, module: &Module, function: &mut Funct
         return false;
     }
     let (partial, plans): (Vec<Plan>, Vec<Plan>) = plans.into_iter().partition(|plan| plan.copies < plan.trips);
-    partial.iter().for_each(|plan| repeat_body(function, plan));
+    for plan in &partial {
+        mark_exact_steps(function, plan);
+        repeat_body(function, plan);
+    }
     duplicator.demote(module, function, plans.iter().map(|plan| plan.block));
     for Plan { block, mut entry, back, trips, .. } in plans {
         for trip in 1..=trips {
@@ -72,6 +75,24 @@ pub fn unroll(duplicator: &mut Duplicator, module: &Module, function: &mut Funct
     }
     duplicator.finish(function, graph);
     true
+}
+
+/// A counter whose last value is known to fit never overflows, which lets its copies become constant offsets.
+fn mark_exact_steps(function: &mut Function, &Plan { block, back, trips, .. }: &Plan) {
+    let around = function.successors(block)[back].index as usize;
+    for phi in function.phis(block).collect::<Vec<_>>() {
+        let (start, next) = (function.operand(phi, 1 - around), function.operand(phi, around));
+        if function.op(next) == Op::Add
+            && function.operand(next, 0) == phi
+            && let (Some(start), Some(step)) = (function.as_i64(start), function.as_i64(function.operand(next, 1)))
+            && matches!(
+                (i128::from(start) + i128::from(step) * i128::from(trips)) >> (function.ty(phi).width() - 1),
+                0 | -1
+            )
+        {
+            function[next].flags = function[next].flags | lemmac_ir::Flags::NSW;
+        }
+    }
 }
 
 /// Puts copies of the body before it in its own block. Only the original keeps the test.
