@@ -20,6 +20,7 @@ impl Legality for AmdGpu {
             Add | Sub | Mul | SMin | SMax | UMin | UMax | FAdd | FMul | MinNum | MaxNum | Fma | FMulAdd => {
                 result.width() == 16
             }
+            Shl | LShr | AShr | SAddSat | SSubSat | UAddSat | USubSat => result.width() == 16,
             _ => matches!(op, InsertElement | ExtractElement | Splat | Freeze),
         }
     }

@@ -87,8 +87,16 @@ impl Instruction {
         format_of(&ROWS[self.opcode.row()]).expect("pseudo-instructions are expanded before they are encoded")
     }
 
+    fn clamps(&self) -> bool {
+        ROWS[self.opcode.row()].name.ends_with(".sat")
+            || self.format().0 == Format::Vop3Packed && self.immediates[1] & modifier::CLAMP != 0
+    }
+
     /// Whether a vector ALU instruction has an encoding of 32 bits. Those of 16-bit types reach too few registers.
     fn is_short(&self) -> bool {
+        if self.clamps() {
+            return false;
+        }
         let row = &ROWS[self.opcode.row()];
         let has_16_bits = row.text.contains("16") && !row.text.contains("ubyte");
         let is_plain = self.immediates[1] == 0 && !has_16_bits;
@@ -107,7 +115,8 @@ impl Instruction {
         let ((format, code), [own, bits, literal]) = (self.format(), self.immediates.map(|immediate| immediate as u32));
         let (negated, absolute) = ((bits / modifier::NEGATE as u32) & 7, (bits / modifier::ABSOLUTE as u32) & 7);
         let sources = a | b << 9 | c << 18 | negated << 29;
-        let long = |code: u32, middle: u32| [0xd400_0000 | code << 16 | middle << 8 | result, sources];
+        let clamp = u32::from(self.clamps());
+        let long = |code: u32, middle: u32| [0xd400_0000 | code << 16 | clamp << 15 | middle << 8 | result, sources];
         let words: &[u32] = match format {
             Format::Sop1 => &[0xbe80_0000 | result << 16 | code << 8 | a],
             Format::Sop2 => &[0x8000_0000 | code << 23 | result << 16 | b << 8 | a],
@@ -124,8 +133,7 @@ impl Instruction {
             Format::Vopc | Format::Vop3 => &long(code, absolute),
             Format::Vop3Carry => &long(code, number(&self.results, 1, NULL.0.into())),
             Format::Vop3Packed => {
-                let [high, clamp] =
-                    [modifier::HIGH_HALVES, modifier::CLAMP].map(|bit| u32::from(bits & bit as u32 != 0));
+                let high = u32::from(bits & modifier::HIGH_HALVES as u32 != 0);
                 &[0xcc00_4000 | code << 16 | clamp << 15 | high << 13 | result, sources | 3 << 27]
             }
             Format::Mubuf => &[0xe000_0000 | code << 18, 0],
@@ -180,11 +188,7 @@ impl Instruction {
             Format::Sopp | Format::Sopk | Format::Smem if has_number => operands.push(format!("{own:#x}")),
             Format::Vop3Packed => {
                 let signs = format!(" neg_lo:[{},{},0]", bits & 1, bits >> 1 & 1);
-                let options = [
-                    (modifier::HIGH_HALVES, " op_sel:[0,0,1]"),
-                    (3 * modifier::NEGATE, &signs),
-                    (modifier::CLAMP, " clamp"),
-                ];
+                let options = [(modifier::HIGH_HALVES, " op_sel:[0,0,1]"), (3 * modifier::NEGATE, &signs)];
                 suffixes.extend(options.into_iter().filter(|option| bits & option.0 != 0).map(|option| option.1));
             }
             Format::Ds | Format::Flat | Format::Scratch | Format::Global => {
@@ -199,6 +203,7 @@ impl Instruction {
             }
             _ => {}
         }
+        suffixes.extend(self.clamps().then_some(" clamp"));
         let is_scalar_result =
             row.registers.first().is_some_and(|kind| kind.style == style::SCALAR && units_of(kind.class) == 1);
         let size = match format {
