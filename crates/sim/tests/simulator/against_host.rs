@@ -1,4 +1,5 @@
 //! Each file in `kernels` gives the same bits on the simulator as on the host. `prelude.h` has the conventions.
+//! If `GPU_COMPILER` is the path of a `lemmac`, that compiles clang's IR.
 
 use crate::tools::{bytes_of, checked_launch, compile, link, random_numbers, run, tool};
 use lemmac_sim::Argument;
@@ -36,7 +37,10 @@ fn compare(name: &str, ways: &[&str]) {
     let (wanted, wanted_common) = wanted.split_at(8 * ITEMS * RESULTS);
     let source = format!("\n#include \"{name}\"");
     for &way in ways {
-        let object = compile(&source, &format!("-c -I. {SEMANTICS} {way}"));
+        let object = match std::env::var("GPU_COMPILER") {
+            Ok(lemmac) => tool(&format!("{lemmac} compile -verify-each - -o -"), &compile(&source, &format!("-c -emit-llvm -I. {SEMANTICS} {way}"))),
+            Err(_) => compile(&source, &format!("-c -I. {SEMANTICS} {way}")),
+        };
         let object = if way == VERSION_5 { link(&object) } else { object };
         let mut arguments = [vec![0; wanted.len()], input.clone(), vec![0; wanted_common.len()]].map(Argument::Buffer);
         let launch = checked_launch(ITEMS as u32, if way == UNIFORM { 1 } else { 64 });
