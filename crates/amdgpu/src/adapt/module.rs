@@ -1,7 +1,7 @@
 //! What the optimizer must be told before it sees a module for AMDGPU.
 
 use super::KERNEL;
-use lemmac_ir::{AttrList, AttrListId, AttrSet, Attribute, GlobalKind, Module};
+use lemmac_ir::{AttrList, AttrListId, AttrSet, Attribute, GlobalKind, Linkage, Module, Visibility};
 
 /// Intrinsics that only read the registers that a wave starts with.
 const IDS: [&str; 5] = ["workitem.id.", "workgroup.id.", "dispatch.", "implicitarg.ptr", "kernarg.segment.ptr"];
@@ -23,6 +23,10 @@ pub fn prepare_module(module: &mut Module) {
             AttrSet::new(list.function.all().iter().filter(|attribute| !is_obstacle(attribute)).cloned().collect());
     }
     for global in &mut module.globals {
+        // clang puts each OpenCL kernel's body in such a function. It has the kernel's LDS, so it cannot stand alone.
+        if global.has_body() && global.name.starts_with(b"__clang_ocl_kern_imp_") {
+            (global.linkage, global.visibility) = (Linkage::Internal, Visibility::Default);
+        }
         let GlobalKind::Function { defined, convention, attributes, .. } = &mut global.kind else { continue };
         let mut list = module.attribute_lists[attributes.0 as usize].clone();
         match global.name.strip_prefix(b"llvm.amdgcn.") {

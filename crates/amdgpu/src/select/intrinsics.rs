@@ -25,7 +25,14 @@ pub(super) fn kind(module: &Module, function: &Function, call: Value) -> EffectK
 pub(super) fn select(selector: &mut Selector, call: Value) -> Result<()> {
     let (module, function) = (selector.analyses.module, &*selector.function);
     let Some(name) = name_of(module, function, call) else {
-        return Err(selector.refuse("a call that is not inlined, on AMDGPU,"));
+        let callee = function.operand(call, 0);
+        let callee = match function.op(callee) {
+            Op::Global => format!("'{}'", module[function.global_of(callee).0].display_name()),
+            Op::Symbol => format!("the library function '{}'", function.symbol_of(callee)),
+            Op::Asm => "inline assembly".into(),
+            _ => "a pointer".into(),
+        };
+        return Err(selector.refuse(format_args!("on AMDGPU, a call of {callee} that cannot be inlined")));
     };
     let (ty, arguments) = (function.ty(call), &function.operand_list(call)[1..]);
     let types: Vec<Type> = arguments.iter().map(|&argument| function.ty(argument)).collect();

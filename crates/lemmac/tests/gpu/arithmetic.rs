@@ -258,9 +258,14 @@ fn packed_operations_agree_with_their_lanes() {
     for (names, lane) in [("add sub mul smin smax umin umax shl lshr ashr sadd.sat ssub.sat uadd.sat usub.sat", Type::I16), ("fadd fmul fma minnum maxnum", Type::HALF)] {
         for (op, lanes) in named(names).flat_map(|op| [(op, 2), (op, 4)]) {
             let (vector, scalar) = (lane.with_lanes(lanes), Case::new(op, lane, lane));
-            let loads: String = (0..3).map(|at| format!(
-                "%at{at} = getelementptr [3 x i64], ptr addrspace(1) %words, i32 %id, i32 {at}
-                 %x{at} = load {vector}, ptr addrspace(1) %at{at}\n")).collect();
+            let loads: String = (0..3)
+                .map(|at| {
+                    format!(
+                        "%at{at} = getelementptr [3 x i64], ptr addrspace(1) %words, i32 %id, i32 {at}
+                 %x{at} = load {vector}, ptr addrspace(1) %at{at}\n"
+                    )
+                })
+                .collect();
             let text = Case::new(op, vector, vector).text().replace(&format!(".{vector}"), "");
             let folder = Folder::with(&format!(
                 "define amdgpu_kernel void @main(ptr addrspace(1) %words) {{
@@ -268,7 +273,8 @@ fn packed_operations_agree_with_their_lanes() {
                    {loads}%result = {text}
                    store {vector} %result, ptr addrspace(1) %at0
                    ret void
-                 }}"));
+                 }}"
+            ));
             assert!(folder.compile("-O2").contains("v_pk_"), "{text}");
             let mut state = 1;
             let mut half = || operand(lane, &mut state) as u32 & 0xffff;
@@ -278,7 +284,10 @@ fn packed_operations_agree_with_their_lanes() {
             for at in (0..32).flat_map(|item| 12 * item..12 * item + lanes as usize) {
                 let (sample, got) = ([0, 4, 8].map(|offset| half_at(&before, at + offset)), half_at(&after, at));
                 let wanted = scalar.expected(&Types::default(), &sample).unwrap_or(got);
-                assert!(got == wanted || is_nan(lane, got) && is_nan(lane, wanted), "{text}: {sample:x?} gives {got:x}");
+                assert!(
+                    got == wanted || is_nan(lane, got) && is_nan(lane, wanted),
+                    "{text}: {sample:x?} gives {got:x}"
+                );
             }
         }
     }

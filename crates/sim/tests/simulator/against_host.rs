@@ -38,7 +38,10 @@ fn compare(name: &str, ways: &[&str]) {
     let source = format!("\n#include \"{name}\"");
     for &way in ways {
         let object = match std::env::var("GPU_COMPILER") {
-            Ok(lemmac) => tool(&format!("{lemmac} compile -verify-each - -o -"), &compile(&source, &format!("-c -emit-llvm -I. {SEMANTICS} {way}"))),
+            Ok(lemmac) => tool(
+                &format!("{lemmac} compile -verify-each - -o -"),
+                &compile(&source, &format!("-c -emit-llvm -I. {SEMANTICS} {way}")),
+            ),
             Err(_) => compile(&source, &format!("-c -I. {SEMANTICS} {way}")),
         };
         let object = if way == VERSION_5 { link(&object) } else { object };
