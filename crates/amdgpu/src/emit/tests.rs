@@ -13,7 +13,7 @@ fn open_units(row: &Row, format: Format, position: usize, is_scalar: bool) -> u1
     let (is_result, is_address) = (row.has_result && position == 0, position == usize::from(row.has_result));
     match format {
         Format::Sopk => 1,
-        Format::Vop3Packed if position % 3 != 0 => bits.min(16) / 2,
+        Format::Vop3Packed if !position.is_multiple_of(3) => bits.min(16) / 2,
         Format::Vop3Packed => 8,
         Format::Smem if !is_result => 2,
         Format::Flat if is_address => 2,
