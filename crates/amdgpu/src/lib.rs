@@ -43,6 +43,10 @@ static RULES: TargetRules = TargetRules {
     conditions: include!(concat!(env!("OUT_DIR"), "/conditions.rs")),
 };
 
+/// The names and texts of the rule files and of the tables, for proofs and the manual.
+pub static RULE_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_sources.rs"));
+pub static TABLE_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/table_sources.rs"));
+
 /// gfx1100 to gfx1103, which take the same code.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AmdGpu;

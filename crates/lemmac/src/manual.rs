@@ -76,12 +76,14 @@ pub fn run(arguments: &RulesArguments) -> Result<u8, Failure> {
         None => Record::read(proofs::BUILT_IN_RECORD),
     };
     let mut sections = Vec::new();
-    for source in proofs::built_in_sources() {
-        let (rules, mut entries) = (proofs::parse(&source, &machine)?, Vec::new());
+    let gpu = proofs::gpu_machine();
+    let for_gpu = proofs::gpu_sources().into_iter().map(|source| (source, &gpu));
+    for (source, machine) in proofs::built_in_sources().into_iter().map(|source| (source, &machine)).chain(for_gpu) {
+        let (rules, mut entries) = (proofs::parse(&source, machine)?, Vec::new());
         for family in rules.chunk_by(|left, right| left.place == right.place) {
             let text = text_of(&source, &family[0]);
             if text.to_lowercase().contains(&word) || source.name.trim_end_matches(".rules").contains(&word) {
-                let verdict = match record.find(Key::of(family, &machine), Duration::ZERO) {
+                let verdict = match record.find(Key::of(family, machine), Duration::ZERO) {
                     _ if family[0].kind == RuleKind::Keep => "needs no proof: it only stops another rule".into(),
                     found => found.map_or("no verdict is recorded".into(), |(verdict, _)| verdict.to_string()),
                 };

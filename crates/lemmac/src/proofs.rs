@@ -25,7 +25,16 @@ pub fn machine() -> Machine {
     Machine::parse(&sources(lemmac_aarch64::TABLE_SOURCES)).expect("the build and a test have read the tables")
 }
 
-/// In the order in which code meets them.
+pub fn gpu_machine() -> Machine {
+    Machine::parse(&sources(lemmac_amdgpu::TABLE_SOURCES)).expect("the build and a test have read the tables")
+}
+
+/// The rules that name the rows of [`gpu_machine`].
+pub fn gpu_sources() -> Vec<Source> {
+    sources(lemmac_amdgpu::RULE_SOURCES)
+}
+
+/// All the others, in the order in which code meets them.
 pub fn built_in_sources() -> Vec<Source> {
     sources(&[lemmac_opt::RULE_SOURCES, lemmac_codegen::RULE_SOURCES, lemmac_aarch64::RULE_SOURCES].concat())
 }

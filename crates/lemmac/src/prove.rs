@@ -140,17 +140,22 @@ fn summarize(findings: &[Finding], format: Format) -> String {
 
 /// Returns the exit status.
 pub fn run(arguments: &ProveArguments) -> Result<u8, Failure> {
-    let machine = proofs::machine();
+    let machines = [proofs::machine(), proofs::gpu_machine()];
     let sources: Vec<Source> = match &arguments.files[..] {
         [] => proofs::built_in_sources(),
         files => files.iter().map(|file| proofs::read_source(file)).collect::<Result<_, _>>()?,
     };
-    let files = sources.iter().map(|source| proofs::parse(source, &machine)).collect::<Result<Vec<_>, _>>()?;
-    let mut families: Vec<&[Rule]> = files.iter().flat_map(|rules| families(rules)).collect();
-    if let Some(name) = arguments.only.iter().find(|&name| families.iter().all(|family| family[0].name != *name)) {
+    let gpu_sources = if arguments.files.is_empty() { proofs::gpu_sources() } else { Vec::new() };
+    let files = sources.iter().map(|source| (source, 0)).chain(gpu_sources.iter().map(|source| (source, 1)));
+    let parse = |(source, machine): (_, usize)| Ok((proofs::parse(source, &machines[machine])?, machine));
+    let files = files.map(parse).collect::<Result<Vec<_>, Failure>>()?;
+    // Each with the position of its machine.
+    let mut families: Vec<(&[Rule], usize)> =
+        files.iter().flat_map(|(rules, machine)| families(rules).map(|family| (family, *machine))).collect();
+    if let Some(name) = arguments.only.iter().find(|&name| families.iter().all(|(family, _)| family[0].name != *name)) {
         return Err(Failure::Usage(format!("there is no rule named '{name}' to prove")));
     }
-    families.retain(|family| arguments.only.is_empty() || arguments.only.contains(&family[0].name));
+    families.retain(|(family, _)| arguments.only.is_empty() || arguments.only.contains(&family[0].name));
     if families.is_empty() {
         return Err(Failure::in_file(&sources[0].name, "expected a rule to prove"));
     }
@@ -161,13 +166,13 @@ pub fn run(arguments: &ProveArguments) -> Result<u8, Failure> {
     let display =
         Mutex::new(Display { lines: vec![None; families.len()], printed: 0, has_bar: std::io::stderr().is_terminal() });
     let (limit, warning) = (arguments.timeout, Once::new());
-    let settle = |prover: &mut Prover, (index, &family): (usize, &_)| {
-        let (key, start) = (Key::of(family, &machine), Instant::now());
+    let settle = |provers: &mut [Prover; 2], (index, &(family, machine)): (usize, &(_, usize))| {
+        let (key, start) = (Key::of(family, &machines[machine]), Instant::now());
         let finding = match earlier.find(key, if arguments.record.is_some() { Duration::ZERO } else { limit }).cloned()
         {
             Some((verdict, limit)) => Finding { family, key, verdict, limit, elapsed: None },
             None => {
-                let verdict = prover.prove(family).map_err(|error| Failure::Usage(error.0))?;
+                let verdict = provers[machine].prove(family).map_err(|error| Failure::Usage(error.0))?;
                 Finding { family, key, verdict, limit, elapsed: Some(start.elapsed()) }
             }
         };
@@ -184,10 +189,11 @@ pub fn run(arguments: &ProveArguments) -> Result<u8, Failure> {
     let cores = arguments.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     stages::start_threads(cores.min(families.len()))?;
     let queue = families.iter().enumerate().par_bridge();
-    let findings: Result<Vec<Finding>, Failure> = queue.map_init(|| Prover::new(&machine, limit), settle).collect();
+    let findings: Result<Vec<Finding>, Failure> =
+        queue.map_init(|| machines.each_ref().map(|machine| Prover::new(machine, limit)), settle).collect();
     display.lock().expect("no holder panics").clear_bar();
     let mut findings = findings?;
-    findings.sort_by_cached_key(|finding| families.iter().position(|family| std::ptr::eq(*family, finding.family)));
+    findings.sort_by_cached_key(|finding| families.iter().position(|family| std::ptr::eq(family.0, finding.family)));
 
     if let Some(path) = &arguments.record {
         let lines: String = findings.iter().filter_map(Finding::record_line).collect();

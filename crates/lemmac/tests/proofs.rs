@@ -5,8 +5,6 @@ use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
 
-/// It fires at one type only, where it asks whether two multipliers agree. `docs/proofs.md` lists it as only tested.
-const BEYOND_THE_SOLVER: &str = ": half_fma: unknown: the solver timed out";
 const RIGHT: &str = "rule right\n  xor (xor x, y), y  =>  x\n";
 const WRONG: &str = "rule wrong\n  add x, y  =>  or x, y\n";
 
@@ -52,8 +50,8 @@ fn every_rule_has_a_current_verdict() {
     let (status, text) = folder.run("lemmac prove --record record");
     let failures: Vec<&str> =
         text.lines().filter(|line| !line.contains(": proved") && !line.contains(": bounded")).collect();
-    let is_expected = |line: &&str| line.contains("from earlier runs") || line.contains(BEYOND_THE_SOLVER);
-    assert!(matches!(status, 0 | 3) && failures.iter().all(is_expected), "{}", failures.join("\n"));
+    let is_expected = |line: &&str| line.contains("from earlier runs");
+    assert!(status == 0 && failures.iter().all(is_expected), "{}", failures.join("\n"));
     assert!(folder.run("cat record").1 == record, "the rules hold, but their record is stale: run scripts/prove");
     assert!(record.matches("\tbounded\t").count() * 20 <= record.lines().count(), "over 5% of the rules are bounded");
     let divisions = text.lines().filter(|line| line.contains("/division.rules:"));

@@ -255,7 +255,10 @@ fn intrinsics_reach_other_lanes() {
 
 #[test]
 fn packed_operations_agree_with_their_lanes() {
-    for (names, lane) in [("add sub mul smin smax umin umax shl lshr ashr sadd.sat ssub.sat uadd.sat usub.sat", Type::I16), ("fadd fmul fma minnum maxnum", Type::HALF)] {
+    for (names, lane) in [
+        ("add sub mul smin smax umin umax shl lshr ashr sadd.sat ssub.sat uadd.sat usub.sat", Type::I16),
+        ("fadd fmul fma minnum maxnum", Type::HALF),
+    ] {
         for (op, lanes) in named(names).flat_map(|op| [(op, 2), (op, 4)]) {
             let (vector, scalar) = (lane.with_lanes(lanes), Case::new(op, lane, lane));
             let loads: String = (0..3)

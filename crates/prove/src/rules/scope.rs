@@ -346,6 +346,7 @@ impl<'a> Scope<'a> {
                         operator.op = Op::Poison;
                     }
                     self.run(operator, &operation.operands, source)?;
+                    self.allow_fusing(rule, node, source);
                 }
                 Shape::Constant => {
                     let bits = self.constant(rule, node);
@@ -365,6 +366,29 @@ impl<'a> Scope<'a> {
             }
         }
         Ok(())
+    }
+
+    /// With `contract` on both, a sum of a product that nothing else uses may be rounded only once.
+    fn allow_fusing(&mut self, rule: &Rule, node: NodeId, source: &mut Execution) -> Option<()> {
+        let contracts = |node| rule.operation(node).filter(|operation| operation.flags.has(Flags::CONTRACT));
+        let sum = contracts(node).filter(|sum| matches!(sum.op, Op::FAdd | Op::FSub))?;
+        let side = sum
+            .operands
+            .iter()
+            .position(|&operand| contracts(operand).is_some_and(|inner| inner.op == Op::FMul && inner.once))?;
+        let (product, ty) = (rule.operation(sum.operands[side])?, self.type_of(node));
+        let mut run = |op, operands: &[Symbolic]| {
+            source.run(&Operator::from(&Inst::new(op, ty)), &[ty; 3][..operands.len()], operands)
+        };
+        let mut operands = [product.operands[0], product.operands[1], sum.operands[1 - side]]
+            .map(|operand| self.values[operand].clone());
+        if sum.op == Op::FSub {
+            let subtracted = if side == 0 { 2 } else { 0 };
+            operands[subtracted] = run(Op::FNeg, &operands[subtracted..=subtracted])?;
+        }
+        let fused = run(Op::Fma, &operands)?;
+        self.values[node] = Symbolic::choose(source.choice(Sort::Bits(1)).bit(0), &fused, &self.values[node]);
+        Some(())
     }
 
     /// Builds the next node, which is a literal or an operation of a result.
