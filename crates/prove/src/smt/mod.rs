@@ -4,6 +4,7 @@ mod bits;
 mod floats;
 mod integers;
 mod print;
+mod products;
 mod readings;
 mod term;
 mod z3;

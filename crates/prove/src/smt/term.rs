@@ -240,44 +240,6 @@ impl Term {
         }
     }
 
-    /// With a variable for each wide product and quotient, of which only this is kept: equal operands give equal
-    /// results. If nothing satisfies that, nothing satisfies this formula. `None` if that cannot help.
-    pub fn without_products(self) -> Option<Self> {
-        const MAX_PRODUCTS: usize = 40;
-        let parts = Self::parts(&[self]);
-        let is_hard = |part: &&Self| {
-            let is_product =
-                ["bvmul", "bvudiv", "bvsdiv", "bvurem", "bvsrem"].iter().any(|name| part.arguments_of(name).is_some());
-            is_product && part.width() >= 16
-        };
-        let products: Vec<Self> = parts.iter().filter(is_hard).copied().collect();
-        if !(2..=MAX_PRODUCTS).contains(&products.len())
-            || parts.iter().any(|part| part.arguments_of("forall").is_some())
-        {
-            return None;
-        }
-        let mut formula = self;
-        for (index, &first) in products.iter().enumerate() {
-            for &second in &products[..index] {
-                let (left, right) = (first.node(), second.node());
-                if left.head == right.head && left.sort == right.sort {
-                    let same = |other: usize| {
-                        left.arguments[0]
-                            .equals(right.arguments[other])
-                            .and(left.arguments[1].equals(right.arguments[1 - other]))
-                    };
-                    let is_swapped = Self::truth(first.arguments_of("bvmul").is_some()).and(same(1));
-                    formula = formula.and(same(0).or(is_swapped).implies(first.equals(second)));
-                }
-            }
-        }
-        Some(
-            formula.substitute(
-                &products.iter().map(|&product| (product, Self::variable(product.sort()))).collect::<Vec<_>>(),
-            ),
-        )
-    }
-
     /// That this holds whatever `variables` are. A few booleans are written out, which solvers find easier.
     pub fn for_all(mut self, variables: &[Self]) -> Self {
         const MAX_WRITTEN_OUT: usize = 6;
