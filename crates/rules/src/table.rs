@@ -48,9 +48,9 @@ pub struct Row {
     pub inputs: Vec<RowOperand>,
     traits: Vec<String>,
     /// With each operand's name replaced by `r` or `i` and its position among the registers or the immediates.
-    text: String,
+    pub text: String,
     /// The body of a Rust function from registers and immediates to bits. A pseudo-instruction has none.
-    encoder: Option<String>,
+    pub encoder: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -10,9 +10,9 @@ use crate::{AArch64, rows, rows::ROWS};
 use lemmac_codegen::Target;
 use lemmac_codegen::machine::{Opcode, Reg, Row, Traits};
 use lemmac_codegen::output::{Symbol, Text};
-use lemmac_ir::{Datum, Op, Type, Types};
+use lemmac_ir::{Datum, Type};
 use lemmac_rules::build_script::{rules, sources};
-use lemmac_rules::{Effect, Meaning, Meanings, OperandKind, Random, Shape, Table, datum_in_register, register_holding};
+use lemmac_rules::{Effect, Meaning, Meanings, OperandKind, Random, Shape, Table, register_holding};
 use std::process::Command;
 
 const STUBS_PER_ROW: u32 = 14;
@@ -131,7 +131,7 @@ impl Machine {
                     let (ty, slot) = (meaning.type_of(node), slot(&ROWS[row], position));
                     let bits = match corner {
                         Some(digits) => extreme_value(ty, digits % CORNERS),
-                        None => edge_value(ty, &hints, operands.last().copied(), random),
+                        None => random.register(ty, &hints, operands.last().copied()),
                     };
                     corner = corner.map(|digits| digits / CORNERS);
                     hints.push(bits as i64 as i128);
@@ -193,40 +193,6 @@ fn extreme_value(ty: Type, corner: usize) -> u128 {
     register_holding(ty, &Datum::Bits(lane)).unwrap()
 }
 
-/// Each lane is at some edge, or random, or the same as in the previous operand.
-fn edge_value(ty: Type, hints: &[i128], previous: Option<u128>, random: &mut Random) -> u128 {
-    let previous = previous.map(|bits| datum_in_register(ty, bits));
-    let mut lane = |index: u32| match &previous {
-        Some(previous) if random.below(8) == 0 => previous.member(index as usize).clone(),
-        _ => Datum::Bits(random.number(ty.scalar(), ty.width(), hints)),
-    };
-    register_holding(ty, &Datum::Members((0..ty.lanes().max(1)).map(&mut lane).collect())).unwrap()
-}
-
-fn computes_floats(meaning: &Meaning) -> bool {
-    use Op::*;
-    meaning.nodes.iter().enumerate().any(|(index, node)| match &node.shape {
-        Shape::Operation(operation) => {
-            let moves_bits =
-                matches!(operation.op, FNeg | FAbs | Select | BitCast | ExtractElement | InsertElement | Splat);
-            meaning.type_of(index).is_float() && !moves_bits
-        }
-        _ => false,
-    })
-}
-
-/// The bits, with all ones for each lane that is a NaN: the IR leaves the payload of a computed one open.
-fn without_payloads(ty: Type, bits: u128) -> u128 {
-    let is_nan =
-        lemmac_ir::Inst::new(Op::FCmp, ty.with_element(Type::I1)).with_aux(lemmac_ir::FloatPredicate::Uno as u8);
-    let value = datum_in_register(ty, bits);
-    let nans = lemmac_ir::evaluate(&Types::default(), &is_nan, &[ty; 2], &[value.clone(), value]).unwrap();
-    let is_set = |&lane: &u32| !nans.member(lane as usize).bits().unwrap().is_zero();
-    (0..ty.lanes().max(1))
-        .filter(is_set)
-        .fold(bits, |bits, lane| bits | u128::MAX >> (128 - ty.width()) << (lane * ty.width()))
-}
-
 /// What the meaning and the machine say of the result, the flags, the branch and the arena.
 fn outcomes(meaning: &Meaning, trial: &Trial, after: &Record) -> Option<([u128; 4], [u128; 4])> {
     let (row, data) = (&ROWS[trial.row], meaning.evaluate(&trial.operands)?);
@@ -236,10 +202,7 @@ fn outcomes(meaning: &Meaning, trial: &Trial, after: &Record) -> Option<([u128; 
     let (mut meant, mut done) =
         ([0, trial.before[4], trial.before[5], trial.before[6]], [result, after[4], after[5], after[6]]);
     match meaning.effect {
-        Effect::Value(node) if meaning.type_of(node).is_float() && computes_floats(meaning) => {
-            [meant[0], done[0]] = [bits(node)?, result].map(|bits| without_payloads(meaning.type_of(node), bits));
-        }
-        Effect::Value(node) => meant[0] = bits(node)?,
+        Effect::Value(node) => [meant[0], done[0]] = [bits(node)?, result].map(|bits| meaning.settled(node, bits)),
         Effect::Flags(node) => meant[1] = bits(node)?,
         Effect::Branch(node) => meant[1] |= bits(node)? << 64,
         Effect::Load { memory, signed, result, .. } => {
@@ -286,7 +249,7 @@ fn every_row_does_what_it_means() {
     for (row, meaning) in
         (0..ROWS.len()).flat_map(|row| machine.meanings.cases(row).iter().map(move |case| (row, case)))
     {
-        let count = if computes_floats(meaning) { TRIALS_PER_FLOAT_STUB } else { TRIALS_PER_STUB };
+        let count = if meaning.computes_floats() { TRIALS_PER_FLOAT_STUB } else { TRIALS_PER_STUB };
         // Each lane is a trial of its own.
         let lanes = (0..meaning.nodes.len()).map(|node| meaning.type_of(node).lanes() as usize).fold(1, usize::max);
         for stub in 0..STUBS_PER_ROW {

@@ -3,5 +3,7 @@
 mod arithmetic;
 mod folder;
 mod lanes;
+mod meanings;
+mod memory_model;
 mod output;
 mod random;

@@ -292,7 +292,7 @@ fn random_kernels_agree_with_their_evaluation() {
                 let salt = (*seed as u32).wrapping_mul(0x9e37_79b9);
                 let mut arguments =
                     [Argument::Buffer(vec![0; 8 * LANES as usize]), Argument::Value(salt.to_le_bytes().into())];
-                let launch = Launch::new([LANES, 1, 1], [LANES, 1, 1]);
+                let launch = Launch { check_ordering: true, ..Launch::new([LANES, 1, 1], [LANES, 1, 1]) };
                 let outcome = object.run(object.kernel(&format!("kernel{seed}")).unwrap(), &launch, &mut arguments);
                 let wanted: Vec<u8> = (0..LANES).flat_map(|lane| kernel.evaluate(lane, salt).to_le_bytes()).collect();
                 if outcome.is_err() || !matches!(&arguments[0], Argument::Buffer(got) if *got == wanted) {

@@ -6,6 +6,7 @@
 
 mod execute;
 mod instance;
+mod rows;
 mod typing;
 mod values;
 
