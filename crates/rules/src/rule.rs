@@ -200,6 +200,13 @@ spelled!(
         /// At least this many of the top bits are equal.
         SignBits "sign_bits" 1,
         NeverPoison "never_poison" 1,
+        /// Exactly one bit is set, unless the value is poison.
+        SingleBit "power_of_two" 1,
+        SingleBitOrZero "power_of_two_or_zero" 1,
+        /// Its complement takes no more instructions than it does.
+        FreeToInvert "free_to_invert" 1,
+        /// It is free to invert, and a `not` disappears on the way.
+        AbsorbsNot "absorbs_not" 1,
         IsConstant "is_constant" 1,
         OneUse "one_use" 1,
         /// A global whose distance from the code is fixed when linking.

@@ -23,6 +23,8 @@ pub(super) struct DemandedBits {
     operations: Vec<Value>,
     /// By value. Only the entries of `operations` mean anything.
     demands: Vec<Demand>,
+    /// In the last run.
+    pub(super) has_changed: bool,
 }
 
 /// All bits up to the highest one set: carries only move upwards.
@@ -119,6 +121,7 @@ impl DemandedBits {
                 first_change = position;
             }
         }
+        self.has_changed = first_change < self.operations.len();
         self.apply(function, first_change);
         self.operations.clear();
     }

@@ -12,6 +12,7 @@ mod choices;
 mod conditions;
 mod demanded;
 mod initializers;
+mod inversion;
 mod members;
 mod memory;
 mod numbering;
@@ -27,6 +28,9 @@ use versions::Version;
 
 /// How many instructions may be built for one of the input's. It ends any cycle of rewrites, and bounds the recursion.
 const BUILD_BUDGET: u32 = 64;
+
+/// How often the walk may run when it is a pass by itself.
+const MAX_WALKS: usize = 6;
 
 /// Its buffers are reused from function to function.
 #[derive(Default)]
@@ -73,9 +77,21 @@ impl Combiner {
         self.walk(module, function, dominators, true)
     }
 
-    /// Leaves blocks and edges alone, as LLVM's InstCombine does.
+    /// Leaves blocks and edges alone, as LLVM's InstCombine does. No later walk follows, so it repeats while it
+    /// changes something.
     pub fn run_keeping_blocks(&mut self, module: &Module, function: &mut Function) {
-        self.walk(module, function, &Dominators::of(function), false);
+        let dominators = Dominators::of(function);
+        let sizes = |function: &Function| {
+            let live: usize = dominators.preorder().iter().map(|&block| function.instructions(block).count()).sum();
+            (live, function.value_count())
+        };
+        for _ in 0..MAX_WALKS {
+            let before = sizes(function);
+            self.walk(module, function, &dominators, false);
+            if sizes(function) == before && !self.state.demanded.has_changed {
+                break;
+            }
+        }
     }
 
     fn walk(&mut self, module: &Module, function: &mut Function, dominators: &Dominators, edits_blocks: bool) -> bool {
@@ -293,6 +309,7 @@ impl Walk<'_> {
             Op::ExtractElement => self.simplify_extract_element(value),
             Op::ICmp => self.decide_compare(value),
             Op::Or => self.merge_loads(value),
+            Op::Xor => self.sink_not(value),
             Op::PtrToInt => self.simplify_address_of(value),
             Op::Sub => self.simplify_pointer_difference(value),
             Op::Freeze => self.state.facts.is_never_poison(self.function, first).then_some(first),

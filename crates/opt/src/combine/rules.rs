@@ -1,7 +1,7 @@
 //! Runs the rules of `rules/` inside the walk.
 
-use super::Walk;
-use lemmac_ir::{Function, Inst, KnownBits, Value};
+use super::{Walk, inversion};
+use lemmac_ir::{Function, Inst, KnownBits, Op, Value};
 use lemmac_rules::{Additions, Facts, Phase, Rewriter, RuleSet};
 
 static RULES: RuleSet = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
@@ -28,6 +28,14 @@ impl Facts for Host<'_, '_> {
         self.walk.state.facts.sign_bits(self.walk.function, value)
     }
 
+    fn is_power_of_two(&mut self, value: Value, or_zero: bool) -> bool {
+        self.walk.state.facts.is_power_of_two(self.walk.function, value, or_zero)
+    }
+
+    fn nots_saved_by_inverting(&self, value: Value) -> Option<u32> {
+        inversion::nots_saved(self.walk.function, value)
+    }
+
     fn is_never_poison(&mut self, value: Value) -> bool {
         self.walk.state.facts.is_never_poison(self.walk.function, value)
     }
@@ -35,6 +43,10 @@ impl Facts for Host<'_, '_> {
 
 impl Rewriter for Host<'_, '_> {
     fn build(&mut self, inst: Inst, operands: &[Value]) -> Value {
+        // Once the `not` stood, its operand would have a second use, and no longer be free to invert.
+        if inst.op == Op::Xor && inversion::is_all_ones(self.walk.function, operands[1]) {
+            return self.walk.invert(self.root, operands[0]);
+        }
         self.walk.build(self.root, inst, operands)
     }
 

@@ -3,6 +3,7 @@
 //! A question looks at the operands, to a bounded depth, and every answer on the way is cached, so all questions about
 //! a function take linear time together. A value under study counts as unknown, which ends the cycles through phis.
 
+mod powers;
 #[cfg(test)]
 mod tests;
 mod transfer;

@@ -76,8 +76,10 @@ impl Case<'_> {
         }
         for (expression, _) in &self.scope.numbers {
             use Property::*;
-            if let Expr::Property(fact @ (KnownZero | KnownOne | SignBits | NeverPoison | Alignment), node) =
-                *expression
+            if let Expr::Property(
+                fact @ (KnownZero | KnownOne | SingleBit | SingleBitOrZero | SignBits | NeverPoison | Alignment),
+                node,
+            ) = *expression
             {
                 let name = self.rule.nodes[node].name.as_deref().unwrap_or_default();
                 parts.push(format!("{}({name}) = {}", fact.name(), self.number(expression).unwrap_or_default()));

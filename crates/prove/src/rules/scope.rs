@@ -68,7 +68,7 @@ pub(super) fn observed_nodes(rule: &Rule) -> Vec<bool> {
     let has_facts = |node| {
         mentions(
             rule,
-            |inner| matches!(*inner, Expr::Property(KnownZero | KnownOne | SignBits | NeverPoison, of) if of == node),
+            |inner| matches!(*inner, Expr::Property(KnownZero | KnownOne | SingleBit | SingleBitOrZero | SignBits | NeverPoison, of) if of == node),
         )
     };
     let mut observed: Vec<bool> = (0..rule.nodes.len())
@@ -219,6 +219,15 @@ impl<'a> Scope<'a> {
                 }));
                 alignment
             }
+            Property::SingleBit | Property::SingleBitOrZero => {
+                let is_known = Term::variable(Sort::Bool);
+                self.assume(is_known.implies(in_each_lane(&|bits| {
+                    let has_few = bits.bit_and(bits.minus(bits.like(1))).is_zero();
+                    if property == Property::SingleBit { has_few.and(bits.is_zero().negated()) } else { has_few }
+                })));
+                Number::truth(is_known)
+            }
+            Property::FreeToInvert | Property::AbsorbsNot => Number::truth(Term::variable(Sort::Bool)),
             Property::NeverPoison => {
                 let is_known = Term::variable(Sort::Bool);
                 self.assume(is_known.implies(value.has_poison().negated()));

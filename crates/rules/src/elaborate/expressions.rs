@@ -33,7 +33,13 @@ impl Elaborator<'_> {
     pub(super) fn proved_condition(&mut self, term: &Term) -> Parsed<Expr> {
         let (condition, mut is_profit) = (self.expression(term)?, false);
         condition.walk(&mut |inner| {
-            is_profit |= matches!(inner, Expr::Property(Property::OneUse | Property::IsConstant, _))
+            is_profit |= matches!(
+                inner,
+                Expr::Property(
+                    Property::OneUse | Property::IsConstant | Property::FreeToInvert | Property::AbsorbsNot,
+                    _
+                )
+            )
         });
         if is_profit {
             mistake(term.offset, "'one_use' and 'is_constant' belong in a 'when' clause")

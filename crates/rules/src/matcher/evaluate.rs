@@ -136,6 +136,10 @@ impl<F: Facts> Attempt<'_, F> {
             Property::KnownOne => self.host.known_bits(value).one,
             Property::SignBits => self.host.sign_bits(value).into(),
             Property::NeverPoison => self.host.is_never_poison(value).into(),
+            Property::SingleBit => self.host.is_power_of_two(value, false).into(),
+            Property::SingleBitOrZero => self.host.is_power_of_two(value, true).into(),
+            Property::FreeToInvert => self.host.nots_saved_by_inverting(value).is_some().into(),
+            Property::AbsorbsNot => (self.host.nots_saved_by_inverting(value) > Some(0)).into(),
             Property::BindsLocally => self.host.binds_locally(value).into(),
             Property::Alignment => self.host.alignment(value),
         };

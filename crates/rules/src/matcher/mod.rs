@@ -28,6 +28,15 @@ pub trait Facts {
 
     fn is_never_poison(&mut self, value: Value) -> bool;
 
+    fn is_power_of_two(&mut self, _value: Value, _or_zero: bool) -> bool {
+        false
+    }
+
+    /// `None` unless the value is free to invert.
+    fn nots_saved_by_inverting(&self, _value: Value) -> Option<u32> {
+        None
+    }
+
     /// Of a global.
     fn binds_locally(&self, _value: Value) -> bool {
         false

@@ -38,7 +38,15 @@ fn are_readings(equations: &[Expr]) -> bool {
 }
 
 fn is_fact(property: Property) -> bool {
-    matches!(property, Property::KnownZero | Property::KnownOne | Property::SignBits | Property::NeverPoison)
+    matches!(
+        property,
+        Property::KnownZero
+            | Property::KnownOne
+            | Property::SingleBit
+            | Property::SingleBitOrZero
+            | Property::SignBits
+            | Property::NeverPoison
+    )
 }
 
 /// The flags that can make an operation poison.
@@ -171,6 +179,15 @@ impl Facts for Instance<'_> {
         let lanes = 0..self.function.ty(value).lanes().max(1) as usize;
         self.knowledge.is_some()
             && lanes.into_iter().all(|lane| *self.data[value.index()].member(lane) != Datum::Poison)
+    }
+
+    fn is_power_of_two(&mut self, value: Value, or_zero: bool) -> bool {
+        let (_, lanes) = self.lanes(value);
+        !lanes.is_empty() && lanes.iter().flatten().all(|bits| (u32::from(!or_zero)..=1).contains(&bits.count_ones()))
+    }
+
+    fn nots_saved_by_inverting(&self, _: Value) -> Option<u32> {
+        Some(1)
     }
 
     fn binds_locally(&self, _: Value) -> bool {
