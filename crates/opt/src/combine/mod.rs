@@ -17,6 +17,7 @@ mod members;
 mod memory;
 mod numbering;
 mod rules;
+mod vectors;
 mod versions;
 
 use crate::alias::Aliases;
@@ -298,6 +299,11 @@ impl Walk<'_> {
             {
                 self.swap_operands(value);
             }
+        }
+        if self.function.ty(value).is_vector()
+            && let Some(poison) = self.fill_constant_lanes(value)
+        {
+            return Some(poison);
         }
         let first = self.function.operand(value, 0);
         let special = match self.function.op(value) {

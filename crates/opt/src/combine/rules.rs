@@ -64,7 +64,8 @@ impl Walk<'_> {
         {
             return Some(simpler);
         }
-        RULES.rewrite(&mut Host { walk: self, root }, root)
+        let (is_vector, mut host) = (self.function.ty(root).is_vector(), Host { walk: self, root });
+        RULES.rewrite(&mut host, root).or_else(|| is_vector.then(|| RULES.rewrite_lane_by_lane(&mut host, root))?)
     }
 
     #[cold]

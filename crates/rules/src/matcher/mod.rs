@@ -1,6 +1,7 @@
 //! Runs compiled rules on a function.
 
 mod evaluate;
+mod lanes;
 mod number;
 mod rewrite;
 mod select;
@@ -64,6 +65,12 @@ impl RuleSet {
     /// Where the programs start that may match at `root`.
     #[inline]
     fn candidates(&self, function: &Function, root: Value) -> &[u32] {
+        self.candidates_seeing(function, root, |value| value)
+    }
+
+    /// The same, if each value has the opcode and the number of its `view`.
+    #[inline]
+    fn candidates_seeing(&self, function: &Function, root: Value, view: impl Fn(Value) -> Value) -> &[u32] {
         let code = &*self.code;
         let mut at = code[0] as usize;
         loop {
@@ -77,9 +84,9 @@ impl RuleSet {
                 path >>= 2;
             }
             let key = match feature {
-                tree::OPCODE => function[value].op as u8,
+                tree::OPCODE => function[view(value)].op as u8,
                 tree::TYPE_BUCKET => type_bucket(function[value].ty),
-                tree::LITERAL_CLASS => literal_class(function, value),
+                tree::LITERAL_CLASS => literal_class(function, view(value)),
                 _ => function[value].aux,
             };
             let next = if tag == tree::DENSE {
@@ -133,17 +140,27 @@ impl<'a, F: Facts> Attempt<'a, F> {
     }
 
     /// Runs a program's checks, and returns where its result starts if they all pass.
-    fn check(&mut self, mut at: usize) -> Option<usize> {
+    #[inline]
+    fn check(&mut self, at: usize) -> Option<usize> {
+        self.check_seeing(at, |host, user, position| host.function().fixed_operand(user, position))
+    }
+
+    /// The same, with each operand of an instruction given by `operand`.
+    fn check_seeing(&mut self, mut at: usize, mut operand: impl FnMut(&mut F, Value, usize) -> Value) -> Option<usize> {
         loop {
             let [tag, a, b, c] = self.code[at].to_le_bytes();
             let (function, value) = (self.host.function(), self.node(a));
             at += 1;
             let holds = match tag {
                 step::BIND => {
-                    self.nodes[a as usize % MAX_NODES] = function.fixed_operand(self.node(b), c.into());
+                    let user = self.node(b);
+                    self.nodes[a as usize % MAX_NODES] = operand(self.host, user, c.into());
                     true
                 }
-                step::SAME => function.fixed_operand(self.node(b), c.into()) == value,
+                step::SAME => {
+                    let user = self.node(b);
+                    operand(self.host, user, c.into()) == value
+                }
                 step::OPCODE => function[value].op as u8 == b,
                 step::FLAGS => function[value].flags.has(Flags(u16::from_le_bytes([b, c]))),
                 step::PREDICATE => function[value].aux == b,

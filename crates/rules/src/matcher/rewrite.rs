@@ -17,7 +17,7 @@ pub trait Rewriter: Facts {
     }
 }
 
-type Plan = SmallVec<[(Inst, bool); 8]>;
+pub(super) type Plan = SmallVec<[(Inst, bool); 8]>;
 
 impl RuleSet {
     /// Builds the result of the first rule that matches at `root`. The caller replaces `root` by it. Commutative
@@ -45,7 +45,7 @@ impl RuleSet {
 
 impl<F: Rewriter> Attempt<'_, F> {
     /// Computes the result's constants, types and flags, and returns where the `COMMIT` step is.
-    fn plan(&mut self, mut at: usize, plan: &mut Plan) -> Option<usize> {
+    pub(super) fn plan(&mut self, mut at: usize, plan: &mut Plan) -> Option<usize> {
         loop {
             let [tag, _, op, resizes] = self.code[at].to_le_bytes();
             match tag {
@@ -66,7 +66,7 @@ impl<F: Rewriter> Attempt<'_, F> {
         }
     }
 
-    fn build(&mut self, mut at: usize, plan: Plan) -> Value {
+    pub(super) fn build(&mut self, mut at: usize, plan: Plan) -> Value {
         // Building one node may simplify it and let go of another that a later node needs.
         let mut held: SmallVec<[Value; 8]> = SmallVec::new();
         for (mut inst, resizes) in plan {

@@ -1,0 +1,3 @@
+//! Vectors: what depends on the positions of lanes, which rules cannot name.
+
+mod constants;
