@@ -28,4 +28,4 @@ pub use overlap::check_vetoes;
 pub use rule::*;
 pub use syntax::{Place, RuleError, Source};
 pub use table::{OperandKind, Row, RowOperand, Table};
-pub use trial::{Coverage, Effort, Random, is_well_typed, show, try_rule};
+pub use trial::{Coverage, Effort, Random, example, is_well_typed, show, try_rule};

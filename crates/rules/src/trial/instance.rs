@@ -304,6 +304,13 @@ impl<'a> Instance<'a> {
         self.values[self.space.rule.root]
     }
 
+    /// The function, made to return the pattern.
+    pub fn pattern(&self) -> Function {
+        let mut function = self.function.clone();
+        function.append(Block::ENTRY, Inst::new(Op::Ret, Type::VOID), &[self.root()]);
+        function
+    }
+
     /// Whether the rule fires here, or might with the facts of some input.
     pub fn may_fire(&mut self, rules: &RuleSet) -> bool {
         self.result = rules.rewrite(self, self.root());

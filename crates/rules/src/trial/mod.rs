@@ -14,7 +14,7 @@ pub use typing::is_well_typed;
 
 use crate::{Rule, RuleKind, compile};
 use instance::{Instance, Space};
-use lemmac_ir::Types;
+use lemmac_ir::{Function, Types};
 pub use values::{Random, show};
 
 /// How much is tried for each choice of types.
@@ -67,4 +67,19 @@ pub fn try_rule(rule: &Rule, effort: Effort) -> Result<Coverage, String> {
         coverage.exhausted_typings += u32::from(all.is_some() && coverage.cases > cases_before);
     }
     Ok(coverage)
+}
+
+/// A function that returns the pattern of a `rule`, with random types and constants at which the rule fires, or might
+/// with the right facts about the arguments. Its id is not set.
+pub fn example(rule: &Rule, types: &mut Types, random: &mut Random) -> Option<Function> {
+    const ATTEMPTS: usize = 400;
+    let compiled = compile(&[Rule { profit: Vec::new(), ..rule.clone() }], &[RuleKind::Combine]);
+    let (typings, solvers) = (typing::typings(rule, types, random), instance::solvers(rule));
+    (0..ATTEMPTS).find_map(|_| {
+        let typing = typings.get(random.below(typings.len().max(1) as u64) as usize)?;
+        let space = Space::new(rule, typing, &solvers, types);
+        let mut instance = Instance::new(&space, None, random)?;
+        let pattern = instance.pattern();
+        instance.may_fire(&compiled).then_some(pattern)
+    })
 }

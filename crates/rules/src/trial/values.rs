@@ -2,11 +2,19 @@
 
 use lemmac_ir::{ApInt, Datum, Kind, Type, Types};
 
-/// SplitMix64, always from the same seed.
+/// SplitMix64.
 #[derive(Default)]
 pub struct Random(u64);
 
 impl Random {
+    pub fn from_seed(seed: u64) -> Self {
+        Self(Self(seed).word())
+    }
+
+    pub fn pick<'a, T>(&mut self, options: &'a [T]) -> &'a T {
+        &options[self.below(options.len() as u64) as usize]
+    }
+
     pub fn word(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
