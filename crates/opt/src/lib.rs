@@ -16,6 +16,7 @@ mod loops;
 mod pipeline;
 mod program;
 mod queries;
+mod ranges;
 mod simplify_cfg;
 mod sroa;
 mod tail_calls;

@@ -216,7 +216,7 @@ pub(crate) fn number(expression: &Expr, types: &[Type], immediates: &[i64]) -> O
         Expr::Number(number) => (*number).into(),
         Expr::FloatBits(number, ty) => exact_float_bits(number.to_bits(), types.get(*ty)?.scalar())?.into(),
         Expr::Property(Property::Signed, node) => (*immediates.get(*node)?).into(),
-        Expr::Property(..) | Expr::HasFlags(_) => return None,
+        Expr::Property(..) | Expr::Relation(..) | Expr::HasFlags(_) => return None,
         Expr::Width(ty) => types.get(*ty)?.width().into(),
         Expr::Lanes(ty) => types.get(*ty)?.lanes().into(),
         Expr::Apply(builtin, arguments) => compute(*builtin, |index| of(&arguments[index]))?,

@@ -1,7 +1,7 @@
 //! A rule after checking: one member of its family, with a type for every node and no names left in expressions.
 
 use crate::Place;
-use lemmac_ir::{Flags, Op, Type};
+use lemmac_ir::{Flags, IntPredicate, Op, Type};
 
 /// An index into [`Rule::nodes`].
 pub type NodeId = usize;
@@ -154,6 +154,7 @@ pub enum Expr {
     /// The bits of a number in a float type that holds it exactly.
     FloatBits(f64, TypeId),
     Property(Property, NodeId),
+    Relation(Relation, [NodeId; 2]),
     /// Of a scalar, or of one lane.
     Width(TypeId),
     Lanes(TypeId),
@@ -207,6 +208,12 @@ spelled!(
         FreeToInvert "free_to_invert" 1,
         /// It is free to invert, and a `not` disappears on the way.
         AbsorbsNot "absorbs_not" 1,
+        /// Bounds of a reading, which hold unless the value is poison.
+        UnsignedMin "unsigned_min" 1,
+        UnsignedMax "unsigned_max" 1,
+        SignedMin "signed_min" 1,
+        SignedMax "signed_max" 1,
+        NonZero "non_zero" 1,
         IsConstant "is_constant" 1,
         OneUse "one_use" 1,
         /// A global whose distance from the code is fixed when linking.
@@ -215,6 +222,49 @@ spelled!(
         Alignment "alignment" 1,
     }
 );
+
+spelled!(
+    /// A fact about two integers of one type, which holds in each lane where neither is poison.
+    Relation {
+        KnownNe "known_ne" 2,
+        KnownUlt "known_ult" 2,
+        KnownUle "known_ule" 2,
+        KnownSlt "known_slt" 2,
+        KnownSle "known_sle" 2,
+        /// Of booleans: if the first is true, so is the second.
+        Implies "implies" 2,
+        /// They are not both true.
+        Excludes "excludes" 2,
+        /// They are not both false.
+        Covers "covers" 2,
+    }
+);
+
+impl Relation {
+    /// The compare that holds, after [`Self::complements`].
+    pub fn predicate(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Ne, Ult, Ule, Slt, Sle, Ule, Ule, Ule][self as usize]
+    }
+
+    /// Which of the two values the compare reads with all bits flipped.
+    pub fn complements(self) -> [bool; 2] {
+        [self == Self::Covers, self == Self::Excludes]
+    }
+}
+
+impl Property {
+    /// For a bound: whether it is of the signed reading, and whether it is the upper one.
+    pub fn as_bound(self) -> Option<(bool, bool)> {
+        let index = (self as u8).checked_sub(Self::UnsignedMin as u8).filter(|&index| index < 4)?;
+        Some((index >= 2, index % 2 == 1))
+    }
+
+    /// Whether it says something of the values that a node can have.
+    pub fn is_range(self) -> bool {
+        self.as_bound().is_some() || self == Self::NonZero
+    }
+}
 
 spelled!(Builtin {
     Add "+" 2,
@@ -300,6 +350,11 @@ impl Allowed {
 }
 
 impl Expr {
+    /// Whether it is a relation of this node to another.
+    pub fn relates(&self, node: NodeId) -> bool {
+        matches!(self, Self::Relation(_, nodes) if nodes.contains(&node))
+    }
+
     /// Calls `visit` on this expression and on each one inside it.
     pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {
         visit(self);

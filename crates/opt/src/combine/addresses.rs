@@ -118,7 +118,7 @@ impl Walk<'_> {
         Some(self.function.int(inst.ty, (equal == (predicate == IntPredicate::Eq)).into()))
     }
 
-    fn is_never_null(&self, pointer: Value) -> bool {
+    pub(super) fn is_never_null(&self, pointer: Value) -> bool {
         let (module, function) = (self.module, &*self.function);
         let attributes = module.attributes(function.id);
         if function.ty(pointer).address_space() != 0 || attributes.function.has(Attr::NullPointerIsValid) {

@@ -9,6 +9,7 @@ mod branches;
 mod byte_loads;
 mod calls;
 mod choices;
+mod compares;
 mod conditions;
 mod demanded;
 mod initializers;
@@ -313,7 +314,7 @@ impl Walk<'_> {
             // Callees are finished before they are inlined, so no later walk would know more.
             Op::IsConstant => return self.edits_blocks.then(|| self.function.bool(false)),
             Op::ExtractElement => self.simplify_extract_element(value),
-            Op::ICmp => self.decide_compare(value),
+            Op::ICmp => self.simplify_compare(value),
             Op::Or => self.merge_loads(value),
             Op::Xor => self.sink_not(value),
             Op::PtrToInt => self.simplify_address_of(value),
@@ -325,7 +326,9 @@ impl Walk<'_> {
         special
             .or_else(|| self.propagate_poison(value))
             .or_else(|| self.fold_known_bits(value))
+            .or_else(|| self.join_conditions(value))
             .or_else(|| self.apply_rules(value))
+            .or_else(|| self.regroup_conditions(value))
             .or_else(|| self.fold_into_choice(value))
     }
 
@@ -356,19 +359,8 @@ impl Walk<'_> {
     /// With what holds at the current place.
     fn known_bits(&mut self, value: Value) -> KnownBits {
         let (ty, known) = (self.function.ty(value), self.state.facts.known_bits(self.function, value));
-        let is_tested = self.state.conditions.knows(value) && ty.is_scalar_int() && ty.width() <= 64;
-        if is_tested { self.state.conditions.known_bits(self.function, value, known) } else { known }
-    }
-
-    fn decide_compare(&mut self, compare: Value) -> Option<Value> {
-        let left = self.function.operand(compare, 0);
-        if self.state.conditions.knows(left) {
-            let known = self.known_bits(left);
-            if let Some(outcome) = self.state.conditions.decide(self.function, compare, known) {
-                return Some(self.function.bool(outcome));
-            }
-        }
-        self.function.ty(left).is_ptr().then(|| self.simplify_pointer_compare(compare))?
+        let is_tested = self.state.conditions.knows(value) && ty.is_int() && ty.width() <= 64;
+        if is_tested { self.tested_bits(value, known) } else { known }
     }
 
     /// An equal instruction that dominates this one. It keeps only the flags and the metadata that both have.

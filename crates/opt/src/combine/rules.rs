@@ -2,7 +2,7 @@
 
 use super::{Walk, inversion};
 use lemmac_ir::{Function, Inst, KnownBits, Op, Value};
-use lemmac_rules::{Additions, Facts, Phase, Rewriter, RuleSet};
+use lemmac_rules::{Additions, Facts, Phase, Relation, Rewriter, RuleSet};
 
 static RULES: RuleSet = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
@@ -34,6 +34,18 @@ impl Facts for Host<'_, '_> {
 
     fn nots_saved_by_inverting(&self, value: Value) -> Option<u32> {
         inversion::nots_saved(self.walk.function, value)
+    }
+
+    fn range(&mut self, value: Value, signed: bool) -> Option<(i128, i128)> {
+        Some(self.walk.bounds(value)?.range(signed))
+    }
+
+    fn is_non_zero(&mut self, value: Value) -> bool {
+        self.walk.is_non_zero(value)
+    }
+
+    fn relates(&mut self, relation: Relation, left: Value, right: Value) -> bool {
+        self.walk.relates(relation, left, right)
     }
 
     fn is_never_poison(&mut self, value: Value) -> bool {

@@ -6,7 +6,7 @@ use crate::meaning::{Execution, Lane, Operator, Symbolic, scalar_types};
 use crate::smt::{Sort, Term};
 use lemmac_ir::{Datum, Flags, Inst, IntPredicate, Op, Type, Types};
 use lemmac_rules::{
-    Argument, Builtin, Derived, Expr, Node, NodeId, Operation, Property, Rule, Shape, compute, exact_float_bits,
+    Argument, Builtin, Derived, Expr, Node, NodeId, Operation, Property, Relation, Rule, Shape, compute, exact_float_bits,
 };
 use num_bigint::BigInt;
 
@@ -21,7 +21,7 @@ pub(super) fn value_of(expression: &Expr, typing: &[Type], leaf: &dyn Fn(&Expr) 
         Expr::Width(ty) => Some(typing[*ty]).filter(|ty| ty.is_int() || ty.is_float()).map(|ty| ty.width().into()),
         Expr::Lanes(ty) => Some(typing[*ty].lanes().into()),
         Expr::Apply(builtin, arguments) => compute(*builtin, |index| value_of(&arguments[index], typing, leaf)),
-        Expr::Property(..) | Expr::HasFlags(_) => leaf(expression),
+        Expr::Property(..) | Expr::Relation(..) | Expr::HasFlags(_) => leaf(expression),
     }
 }
 
@@ -66,6 +66,8 @@ pub(super) fn operands(node: &Node) -> Vec<NodeId> {
 pub(super) fn observed_nodes(rule: &Rule) -> Vec<bool> {
     use Property::*;
     let has_facts = |node| {
+        let is_range = |inner: &Expr| matches!(*inner, Expr::Property(fact, of) if of == node && fact.is_range());
+        mentions(rule, |inner| inner.relates(node) || is_range(inner)) ||
         mentions(
             rule,
             |inner| matches!(*inner, Expr::Property(KnownZero | KnownOne | SingleBit | SingleBitOrZero | SignBits | NeverPoison, of) if of == node),
@@ -159,6 +161,7 @@ impl<'a> Scope<'a> {
                 Number::apply(*builtin, &arguments, widths.max().unwrap_or(0))
             }
             Expr::Property(property, node) => self.property(*property, *node),
+            Expr::Relation(relation, nodes) => self.relation(*relation, *nodes),
             Expr::HasFlags(flags) => {
                 Number::truth(Term::all(each_flag(*flags).map(|(_, flag)| self.all_marked_have(flag))))
             }
@@ -186,6 +189,31 @@ impl<'a> Scope<'a> {
             |node: &Node| matches!(&node.shape, Shape::Operation(operation) if operation.optional_flags.has(flag));
         let marked = self.nodes.iter().zip(&self.operators).take(self.pattern_size).filter(|(node, _)| marks(node));
         Term::all(marked.filter_map(|(_, operator)| operator.map(|operator| operator.has(flag))))
+    }
+
+    /// A fact that may be known if this holds.
+    fn fact_that(&mut self, holds: Term) -> Number {
+        let is_known = Term::variable(Sort::Bool);
+        self.assume(is_known.implies(holds));
+        Number::truth(is_known)
+    }
+
+    fn relation(&mut self, relation: Relation, [left, right]: [NodeId; 2]) -> Number {
+        if self.type_of(left) != self.type_of(right) || !self.type_of(left).is_int() {
+            return Number::constant(0);
+        }
+        let (predicate, flips) = (relation.predicate(), relation.complements());
+        let holds = |(first, second): (&Lane, &Lane)| {
+            let read = |lane: &Lane, flip: bool| if flip { lane.bits.complement() } else { lane.bits };
+            let (left, right) = (read(first, flips[0]), read(second, flips[1]));
+            let holds = match predicate {
+                IntPredicate::Ne => left.equals(right).negated(),
+                IntPredicate::Ult | IntPredicate::Slt => left.less(right, predicate.is_signed()),
+                _ => left.at_most(right, predicate.is_signed()),
+            };
+            first.poison.or(second.poison).or(holds)
+        };
+        self.fact_that(Term::all(self.values[left].0.iter().zip(&self.values[right].0).map(holds)))
     }
 
     /// A fact is any number that is true of each lane that is not poison.
@@ -228,6 +256,13 @@ impl<'a> Scope<'a> {
                 Number::truth(is_known)
             }
             Property::FreeToInvert | Property::AbsorbsNot => Number::truth(Term::variable(Sort::Bool)),
+            Property::UnsignedMin | Property::UnsignedMax | Property::SignedMin | Property::SignedMax => {
+                let (signed, is_upper) = property.as_bound().unwrap_or_default();
+                let bound = Term::variable(Sort::Bits(bits.width()));
+                self.assume(in_each_lane(&|bits| if is_upper { bits.at_most(bound, signed) } else { bound.at_most(bits, signed) }));
+                Number::read(bound, signed)
+            }
+            Property::NonZero => self.fact_that(in_each_lane(&|bits| bits.is_zero().negated())),
             Property::NeverPoison => {
                 let is_known = Term::variable(Sort::Bool);
                 self.assume(is_known.implies(value.has_poison().negated()));

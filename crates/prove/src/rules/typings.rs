@@ -88,7 +88,7 @@ pub(super) fn mentions_lanes(rule: &Rule) -> bool {
 fn is_guessed(derived: &Derived) -> bool {
     let mut found = false;
     if let Derived::IntOfWidth(width) = derived {
-        width.walk(&mut |inner| found |= matches!(inner, Expr::Property(..) | Expr::HasFlags(_)));
+        width.walk(&mut |inner| found |= matches!(inner, Expr::Property(..) | Expr::Relation(..) | Expr::HasFlags(_)));
     }
     found
 }

@@ -98,6 +98,8 @@ pub mod term {
     pub const BITS_OF: u8 = 11;
     /// `a` says whether it takes the root's lanes.
     pub const INT_OF_WIDTH: u8 = 12;
+    /// Of node `a`. The next word has the relation, and then the other node.
+    pub const RELATION: u8 = 31;
     /// Plus the property's number; `a` is the node.
     pub const PROPERTY: u8 = 32;
     /// Plus the function's number.

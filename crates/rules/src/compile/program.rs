@@ -285,6 +285,9 @@ impl Writer<'_> {
                 self.term(term::SWAPPED_PREDICATE, slot(rule, node), |_| {})
             }
             Expr::Property(property, node) => self.term(term::PROPERTY + property as u8, slot(rule, node), |_| {}),
+            Expr::Relation(relation, [left, right]) => self.term(term::RELATION, slot(rule, left), |this| {
+                this.code.push(word(relation as u8, slot(rule, right), 0, 0))
+            }),
             Expr::Width(ty) => self.term(term::WIDTH, 0, |this| this.type_term(ty)),
             Expr::Lanes(ty) => self.term(term::LANES, 0, |this| this.type_term(ty)),
             Expr::HasFlags(flags) => self.apply(Builtin::Equal, |this| {

@@ -2,7 +2,7 @@
 
 use super::Elaborator;
 use crate::syntax::{Form, Parsed, Term, mistake};
-use crate::{Builtin, Expr, NodeId, Property, Shape, TypeId};
+use crate::{Builtin, Expr, NodeId, Property, Relation, Shape, TypeId};
 use lemmac_ir::{Flags, IntPredicate};
 
 const MAX_DEPTH: usize = 16;
@@ -98,6 +98,16 @@ impl Elaborator<'_> {
             return match name.filter(|name| !self.lets.contains_key(*name)).and_then(|name| self.values.get(name)) {
                 Some(&node) => self.property(property, node, offset),
                 None => mistake(offset, format!("'{function}' takes the name of a value in the pattern")),
+            };
+        }
+        if let Some(relation) = Relation::from_name(function) {
+            let node = |term: &Term| match &term.form {
+                Form::Name(name) if !self.lets.contains_key(name) => self.values.get(name).copied(),
+                _ => None,
+            };
+            return match *arguments.iter().map(node).collect::<Vec<_>>() {
+                [Some(left), Some(right)] => Ok(Expr::Relation(relation, [left, right])),
+                _ => mistake(offset, format!("'{function}' takes the names of two values in the pattern")),
             };
         }
         match (function, name) {

@@ -3,7 +3,7 @@
 use super::number::{Number, Outcome, Stop, apply};
 use super::{Attempt, Facts};
 use crate::compile::code::term;
-use crate::{Builtin, Property};
+use crate::{Builtin, Property, Relation};
 use lemmac_ir::{ApInt, Kind, MAX_INT_WIDTH, Op, Type, Value};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
@@ -99,6 +99,11 @@ impl<F: Facts> Attempt<'_, F> {
                 self.type_at(at + 1).filter(|ty| ty.is_int() || ty.is_float()).ok_or(Stop::Undefined)?.width().into()
             }
             term::LANES => self.type_at(at + 1).ok_or(Stop::Undefined)?.lanes().into(),
+            term::RELATION => {
+                let [relation, other, ..] = self.code[at + 1].to_le_bytes();
+                let other = self.node(other);
+                self.host.relates(Relation::ALL[relation as usize], value, other).into()
+            }
             term::FLAGS => inst.flags.0.into(),
             term::SWAPPED_PREDICATE if inst.op == Op::ICmp => inst.int_predicate().swapped() as i128,
             term::SWAPPED_PREDICATE => inst.float_predicate().swapped() as i128,
@@ -140,10 +145,29 @@ impl<F: Facts> Attempt<'_, F> {
             Property::SingleBitOrZero => self.host.is_power_of_two(value, true).into(),
             Property::FreeToInvert => self.host.nots_saved_by_inverting(value).is_some().into(),
             Property::AbsorbsNot => (self.host.nots_saved_by_inverting(value) > Some(0)).into(),
+            Property::NonZero => self.host.is_non_zero(value).into(),
+            Property::UnsignedMin | Property::UnsignedMax | Property::SignedMin | Property::SignedMax => {
+                return self.bound(property, value);
+            }
             Property::BindsLocally => self.host.binds_locally(value).into(),
             Property::Alignment => self.host.alignment(value),
         };
         Ok(i128::from(number).into())
+    }
+
+    /// With nothing known, it is the type's own limit.
+    fn bound<N: Number>(&mut self, property: Property, value: Value) -> Outcome<N> {
+        let ty = self.host.function().ty(value);
+        let (signed, is_upper) = property.as_bound().filter(|_| ty.is_int()).ok_or(Stop::Undefined)?;
+        if let Some((low, high)) = self.host.range(value, signed) {
+            return Ok(if is_upper { high } else { low }.into());
+        }
+        let size = N::power_of_two(ty.width() - u32::from(signed))?;
+        Ok(match (is_upper, signed) {
+            (true, _) => size - N::one(),
+            (false, true) => -size,
+            (false, false) => N::zero(),
+        })
     }
 
     pub(super) fn type_at(&mut self, at: usize) -> Option<Type> {

@@ -11,7 +11,7 @@ pub use number::compute;
 pub use rewrite::Rewriter;
 pub use select::{Input, Selection, SelectionFacts, Step};
 
-use crate::RuleSet;
+use crate::{Relation, RuleSet};
 use crate::compile::code::{literal_class, step, tree, type_bucket};
 use crate::rule::MAX_NODES;
 use lemmac_ir::{Flags, Function, KnownBits, Op, Ordering, Type, Value, sign_extend};
@@ -36,6 +36,19 @@ pub trait Facts {
     /// `None` unless the value is free to invert.
     fn nots_saved_by_inverting(&self, _value: Value) -> Option<u32> {
         None
+    }
+
+    /// The least and the greatest reading of an integer.
+    fn range(&mut self, _value: Value, _signed: bool) -> Option<(i128, i128)> {
+        None
+    }
+
+    fn is_non_zero(&mut self, value: Value) -> bool {
+        self.known_bits(value).one != 0
+    }
+
+    fn relates(&mut self, _relation: Relation, _left: Value, _right: Value) -> bool {
+        false
     }
 
     /// Of a global.

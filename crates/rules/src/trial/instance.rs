@@ -3,7 +3,7 @@
 use super::execute::apply;
 use super::typing::is_well_typed;
 use super::values::{Random, pattern_count, show};
-use crate::{Builtin, Expr, Facts, Node, NodeId, Property, Rewriter, Rule, RuleKind, RuleSet, Shape, compile};
+use crate::{Builtin, Expr, Facts, Node, NodeId, Property, Relation, Rewriter, Rule, RuleKind, RuleSet, Shape, compile};
 use lemmac_ir::{
     ApInt, Block, Datum, Evaluation, Flags, FloatPredicate, Function, GlobalId, Inst, IntPredicate, KnownBits,
     NoResult, Op, Type, Types, Value, datum_of, evaluate,
@@ -22,7 +22,8 @@ pub(super) fn solvers(rule: &Rule) -> Vec<(NodeId, RuleSet)> {
         let Expr::Property(Property::Unsigned | Property::Signed, node) = sides[0] else { return None };
         let mut is_closed = true;
         sides[1].walk(&mut |inner| {
-            is_closed &= !matches!(*inner, Expr::Property(property, other) if other == node || is_fact(property));
+            is_closed &= !matches!(*inner, Expr::Property(property, other) if other == node || is_fact(property) || property.is_range());
+            is_closed &= !matches!(inner, Expr::Relation(..));
         });
         let mut nodes = rule.nodes[..=rule.root].to_vec();
         nodes.push(Node { shape: Shape::Literal(sides[1].clone()), ty: nodes[node].ty, name: None });
@@ -188,6 +189,30 @@ impl Facts for Instance<'_> {
 
     fn nots_saved_by_inverting(&self, _: Value) -> Option<u32> {
         Some(1)
+    }
+
+    fn range(&mut self, value: Value, signed: bool) -> Option<(i128, i128)> {
+        let (known, lanes) = self.lanes(value);
+        let read = |bits: ApInt| if signed { bits.to_i128() } else { Some(bits.low_u64().into()) };
+        let numbers = lanes.into_iter().flatten().filter_map(read);
+        (known == u64::MAX).then_some((numbers.clone().min()?, numbers.max()?))
+    }
+
+    fn is_non_zero(&mut self, value: Value) -> bool {
+        let lanes = self.lanes(value).1;
+        !lanes.is_empty() && lanes.iter().flatten().all(|bits| !bits.is_zero())
+    }
+
+    fn relates(&mut self, relation: Relation, left: Value, right: Value) -> bool {
+        let (predicate, flips) = (relation.predicate(), relation.complements());
+        let read = |bits: &ApInt, flip: bool| if flip { bits.xor(&ApInt::all_ones(bits.width())) } else { bits.clone() };
+        let holds = |(left, right): (&ApInt, &ApInt)| {
+            let (left, right) = (read(left, flips[0]), read(right, flips[1]));
+            predicate.holds(if predicate.is_signed() { left.compare_signed(&right) } else { left.compare_unsigned(&right) })
+        };
+        let (first, second) = (self.lanes(left).1, self.lanes(right).1);
+        let is_alike = self.function.ty(left) == self.function.ty(right);
+        is_alike && !first.is_empty() && first.iter().flatten().zip(second.iter().flatten()).all(holds)
     }
 
     fn binds_locally(&self, _: Value) -> bool {

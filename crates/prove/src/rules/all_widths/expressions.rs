@@ -4,7 +4,8 @@ use super::claim::Claim;
 use super::polynomial::{Polynomial, constant};
 use super::{Run, Step, Stop, Value};
 use crate::rules::scope::{each_flag, of_constant, solution};
-use lemmac_rules::{Builtin, Expr, NodeId, Property, compute};
+use lemmac_ir::IntPredicate;
+use lemmac_rules::{Builtin, Expr, NodeId, Property, Relation, compute};
 
 impl Run<'_, '_, '_> {
     /// A constant of the pattern, if the conditions give it a form.
@@ -12,7 +13,7 @@ impl Run<'_, '_, '_> {
         let conditions = &self.rule.conditions;
         let is_closed = |solution: &&Expr| {
             let mut is_closed = true;
-            solution.walk(&mut |inner| is_closed &= !matches!(inner, Expr::Property(..) | Expr::HasFlags(_)));
+            solution.walk(&mut |inner| is_closed &= !matches!(inner, Expr::Property(..) | Expr::Relation(..) | Expr::HasFlags(_)));
             is_closed
         };
         if let Some(solution) = conditions.iter().filter_map(|condition| solution(condition, node)).find(is_closed) {
@@ -36,6 +37,9 @@ impl Run<'_, '_, '_> {
         if property == Property::NeverPoison {
             return Ok(constant(!is_poison && self.path.either()?));
         }
+        if property.is_range() {
+            return self.range_fact(property, node, is_poison);
+        }
         let (fact, size) = (self.path.natural()?, self.range(node, false)?.1);
         let holds = match property {
             Property::SignBits => {
@@ -51,6 +55,42 @@ impl Run<'_, '_, '_> {
             _ => return Err(Stop::GiveUp),
         };
         self.path.assume(holds).map(|()| fact)
+    }
+
+    fn range_fact(&mut self, property: Property, node: NodeId, is_poison: bool) -> Step<Polynomial> {
+        let Some((signed, is_upper)) = property.as_bound() else {
+            let is_known = self.path.either()?;
+            if is_known && !is_poison {
+                let reading = self.read(node, false)?;
+                self.path.assume(constant(0).less(&reading))?;
+            }
+            return Ok(constant(is_known));
+        };
+        let (low, high) = self.range(node, signed)?;
+        let bound = &low + &self.path.natural()?;
+        self.path.assume(bound.less(&high))?;
+        if !is_poison {
+            let reading = self.read(node, signed)?;
+            self.path.assume(if is_upper { reading.at_most(&bound) } else { bound.at_most(&reading) })?;
+        }
+        Ok(bound)
+    }
+
+    /// Only an order is kept.
+    fn relation(&mut self, relation: Relation, [left, right]: [NodeId; 2]) -> Step<Polynomial> {
+        let (predicate, is_known) = (relation.predicate(), self.path.either()?);
+        if relation.complements() != [false; 2] || self.rule.nodes[left].ty != self.rule.nodes[right].ty {
+            return Err(Stop::GiveUp);
+        }
+        if is_known && self.value(left)?.is_some() && self.value(right)?.is_some() {
+            let (left, right) = (self.read(left, predicate.is_signed())?, self.read(right, predicate.is_signed())?);
+            self.path.assume(match predicate {
+                IntPredicate::Ne => left.equals(&right).negated(),
+                IntPredicate::Ult | IntPredicate::Slt => left.less(&right),
+                _ => left.at_most(&right),
+            })?;
+        }
+        Ok(constant(is_known))
     }
 
     fn power_of_two(&mut self, exponent: &Polynomial) -> Step<Polynomial> {
@@ -123,11 +163,16 @@ impl Run<'_, '_, '_> {
             Expr::Property(Property::Unsigned, node) => self.read(*node, false)?,
             Expr::Property(Property::Signed, node) => self.read(*node, true)?,
             Expr::Property(Property::Predicate, node) => constant(self.predicate_of(*node)? as u8),
-            Expr::Property(..) if let Some(known) = self.facts.iter().find(|known| known.0 == *expression) => {
+            Expr::Property(..) | Expr::Relation(..) if let Some(known) = self.facts.iter().find(|known| known.0 == *expression) => {
                 known.1.clone()
             }
             Expr::Property(property, node) => {
                 let fact = self.fact(*property, *node)?;
+                self.facts.push((expression.clone(), fact.clone()));
+                fact
+            }
+            Expr::Relation(relation, nodes) => {
+                let fact = self.relation(*relation, *nodes)?;
                 self.facts.push((expression.clone(), fact.clone()));
                 fact
             }
