@@ -123,7 +123,8 @@ impl Cube {
         let extended = |sign: u32| {
             let (copies, low) = (mask & !low_mask(sign), low_mask(sign));
             let (bit, wanted) = (u64::from(copies != 0) << sign, bits & copies);
-            (wanted == 0 || wanted == copies).then_some((mask & low | bit, bits & low | if wanted == 0 { 0 } else { bit }))
+            (wanted == 0 || wanted == copies)
+                .then_some((mask & low | bit, bits & low | if wanted == 0 { 0 } else { bit }))
         };
         let amount = (position == 0 && constant < width.into()).then_some(constant as u32);
         Some(match inst.op {

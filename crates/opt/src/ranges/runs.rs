@@ -28,7 +28,12 @@ struct Group {
 pub enum Form {
     Constant(bool),
     /// `icmp predicate (add (and subject, mask), offset), constant`, without the operations that do nothing.
-    Compare { mask: Option<u64>, offset: u64, predicate: IntPredicate, constant: u64 },
+    Compare {
+        mask: Option<u64>,
+        offset: u64,
+        predicate: IntPredicate,
+        constant: u64,
+    },
 }
 
 impl Form {

@@ -73,7 +73,9 @@ impl Test {
         let constant = |index| function.as_u64(function.operand(value, index));
         let (position, constant) = match function.operand_count(value) {
             1 => (0, 0),
-            2 => constant(1).map(|bits| (0, bits)).or_else(|| Some((1, constant(0).filter(|_| !op.is_commutative())?)))?,
+            2 => constant(1)
+                .map(|bits| (0, bits))
+                .or_else(|| Some((1, constant(0).filter(|_| !op.is_commutative())?)))?,
             _ => (0, constant(2).filter(|_| function.operand(value, 0) == function.operand(value, 1))?),
         };
         let ty = function.ty(function.operand(value, position));
@@ -126,7 +128,8 @@ impl Test {
         };
         let runs = Runs::interval(first, last, self.outcome(holds.into()), self.outcome((!holds).into()), width);
         if inst.flags.has(Flags::SAMESIGN) {
-            return runs.restricted(Bounds::full(width).standing(Orders::SAME_SIGN, Bounds::constant(constant, width)), 1);
+            return runs
+                .restricted(Bounds::full(width).standing(Orders::SAME_SIGN, Bounds::constant(constant, width)), 1);
         }
         runs
     }
@@ -182,7 +185,9 @@ impl Test {
         let from_cube = || self.cube?.as_runs(known, self.width);
         self.runs = self.runs.take().or_else(from_cube).map(|runs| runs.restricted(bounds, stride));
         self.cube = self.cube.or_else(|| self.runs.as_ref()?.as_cube());
-        self.cube = self.cube.map(|cube| Some(cube.given(known)).filter(|open| open.form(self.width).cost() == 0).unwrap_or(cube));
+        self.cube = self
+            .cube
+            .map(|cube| Some(cube.given(known)).filter(|open| open.form(self.width).cost() == 0).unwrap_or(cube));
     }
 
     /// What holds of the subject where the boolean is true.

@@ -2,7 +2,8 @@
 
 use super::*;
 use lemmac_ir::{
-    ApInt, Datum, Flags, Function, Inst, IntPredicate, KnownBits, Op, Type, Types, Value, evaluate, low_mask, sign_extend,
+    ApInt, Datum, Flags, Function, Inst, IntPredicate, KnownBits, Op, Type, Types, Value, evaluate, low_mask,
+    sign_extend,
 };
 
 const WIDTH: u32 = 3;
@@ -87,7 +88,9 @@ fn orders_agree_with_values() {
     }
     for [first, second, third] in (0..1 << (3 * WIDTH)).map(|all| [0, 1, 2].map(|at| all >> (WIDTH * at) & 7)) {
         assert_eq!(order(first, second).swapped(), order(second, first));
-        for (&one, &next) in IntPredicate::ALL.iter().flat_map(|one| IntPredicate::ALL.iter().map(move |next| (one, next))) {
+        for (&one, &next) in
+            IntPredicate::ALL.iter().flat_map(|one| IntPredicate::ALL.iter().map(move |next| (one, next)))
+        {
             let applies = holds(one, first, second, WIDTH) && holds(next, second, third, WIDTH);
             assert!(!applies || order(first, third).is_within(Orders::of(one).then(Orders::of(next))));
         }
@@ -113,7 +116,8 @@ fn samples(inst: Inst, position: usize, constant: u64) -> Vec<Sample> {
     let mut operands: [Value; 2] = [function.int(Type::int(right_width(&inst)), constant); 2];
     operands[position] = argument;
     let value = function.create(inst, &operands[..inst.op.arity().unwrap()]);
-    let results = VALUES.map(|bits| if position == 0 { result(&inst, bits, constant) } else { result(&inst, constant, bits) });
+    let results =
+        VALUES.map(|bits| if position == 0 { result(&inst, bits, constant) } else { result(&inst, constant, bits) });
     let (results, width): (Vec<_>, _) = (results.collect(), inst.ty.width());
     let sample = |(predicate, bound): (IntPredicate, u64)| {
         let operands = [value, function.int(inst.ty, bound)];
@@ -121,7 +125,11 @@ fn samples(inst: Inst, position: usize, constant: u64) -> Vec<Sample> {
         let test = Test::of(compare, true).deeper(&function)?.deeper(&function)?;
         Some((test, results.iter().map(|&bits| Some(holds(predicate, bits?, bound, width))).collect()))
     };
-    IntPredicate::ALL.iter().flat_map(|&predicate| (0..1 << width).map(move |bound| (predicate, bound))).filter_map(sample).collect()
+    IntPredicate::ALL
+        .iter()
+        .flat_map(|&predicate| (0..1 << width).map(move |bound| (predicate, bound)))
+        .filter_map(sample)
+        .collect()
 }
 
 fn assert_computes(test: &Test, outcome: impl Fn(u64) -> Option<bool>) {
@@ -138,7 +146,9 @@ fn tests_keep_their_outcomes() {
     let mut all = Vec::new();
     for inst in forms() {
         let positions = if inst.op.arity() == Some(2) && right_width(&inst) == WIDTH { 2 } else { 1 };
-        for (position, constant) in (0..positions).flat_map(|at| (0..1 << right_width(&inst)).map(move |bits| (at, bits))) {
+        for (position, constant) in
+            (0..positions).flat_map(|at| (0..1 << right_width(&inst)).map(move |bits| (at, bits)))
+        {
             all.extend(samples(inst, position, constant));
         }
     }
@@ -154,7 +164,8 @@ fn tests_keep_their_outcomes() {
         assert_computes(&restricted, |value| outcomes[value as usize].filter(|_| can_be(value)));
 
         let (other, others) = &all[index * 7919 % all.len()];
-        let (op, is_logical) = [(Op::And, false), (Op::Or, false), (Op::Xor, false), (Op::And, true), (Op::Or, true)][index % 5];
+        let (op, is_logical) =
+            [(Op::And, false), (Op::Or, false), (Op::Xor, false), (Op::And, true), (Op::Or, true)][index % 5];
         assert_computes(&test.join(other, Connective { op, is_logical }), |value| {
             match (op, outcomes[value as usize]?, others[value as usize]) {
                 (Op::Xor, first, second) => Some(first != second?),

@@ -6,7 +6,8 @@ use crate::meaning::{Execution, Lane, Operator, Symbolic, scalar_types};
 use crate::smt::{Sort, Term};
 use lemmac_ir::{Datum, Flags, Inst, IntPredicate, Op, Type, Types};
 use lemmac_rules::{
-    Argument, Builtin, Derived, Expr, Node, NodeId, Operation, Property, Relation, Rule, Shape, compute, exact_float_bits,
+    Argument, Builtin, Derived, Expr, Node, NodeId, Operation, Property, Relation, Rule, Shape, compute,
+    exact_float_bits,
 };
 use num_bigint::BigInt;
 
@@ -67,11 +68,11 @@ pub(super) fn observed_nodes(rule: &Rule) -> Vec<bool> {
     use Property::*;
     let has_facts = |node| {
         let is_range = |inner: &Expr| matches!(*inner, Expr::Property(fact, of) if of == node && fact.is_range());
-        mentions(rule, |inner| inner.relates(node) || is_range(inner)) ||
-        mentions(
-            rule,
-            |inner| matches!(*inner, Expr::Property(KnownZero | KnownOne | SingleBit | SingleBitOrZero | SignBits | NeverPoison, of) if of == node),
-        )
+        mentions(rule, |inner| inner.relates(node) || is_range(inner))
+            || mentions(
+                rule,
+                |inner| matches!(*inner, Expr::Property(KnownZero | KnownOne | SingleBit | SingleBitOrZero | SignBits | NeverPoison, of) if of == node),
+            )
     };
     let mut observed: Vec<bool> = (0..rule.nodes.len())
         .map(|node| !rule.is_pattern(node) || rule.result == Some(node) || has_facts(node))
@@ -259,7 +260,9 @@ impl<'a> Scope<'a> {
             Property::UnsignedMin | Property::UnsignedMax | Property::SignedMin | Property::SignedMax => {
                 let (signed, is_upper) = property.as_bound().unwrap_or_default();
                 let bound = Term::variable(Sort::Bits(bits.width()));
-                self.assume(in_each_lane(&|bits| if is_upper { bits.at_most(bound, signed) } else { bound.at_most(bits, signed) }));
+                self.assume(in_each_lane(&|bits| {
+                    if is_upper { bits.at_most(bound, signed) } else { bound.at_most(bits, signed) }
+                }));
                 Number::read(bound, signed)
             }
             Property::NonZero => self.fact_that(in_each_lane(&|bits| bits.is_zero().negated())),

@@ -45,7 +45,9 @@ fn needs_both_orders(rule: &Rule, node: NodeId) -> bool {
     let is_tested = |node: NodeId| {
         let mut found = false;
         for condition in rule.conditions.iter().chain(&rule.profit) {
-            condition.walk(&mut |inner| found |= inner.relates(node) || matches!(inner, Expr::Property(_, tested) if *tested == node));
+            condition.walk(&mut |inner| {
+                found |= inner.relates(node) || matches!(inner, Expr::Property(_, tested) if *tested == node)
+            });
         }
         found
     };

@@ -11,9 +11,9 @@ pub use number::compute;
 pub use rewrite::Rewriter;
 pub use select::{Input, Selection, SelectionFacts, Step};
 
-use crate::{Relation, RuleSet};
 use crate::compile::code::{literal_class, step, tree, type_bucket};
 use crate::rule::MAX_NODES;
+use crate::{Relation, RuleSet};
 use lemmac_ir::{Flags, Function, KnownBits, Op, Ordering, Type, Value, sign_extend};
 
 /// The function that rules look at, and what analyses know of it. Knowing nothing is always right.

@@ -3,7 +3,9 @@
 use super::execute::apply;
 use super::typing::is_well_typed;
 use super::values::{Random, pattern_count, show};
-use crate::{Builtin, Expr, Facts, Node, NodeId, Property, Relation, Rewriter, Rule, RuleKind, RuleSet, Shape, compile};
+use crate::{
+    Builtin, Expr, Facts, Node, NodeId, Property, Relation, Rewriter, Rule, RuleKind, RuleSet, Shape, compile,
+};
 use lemmac_ir::{
     ApInt, Block, Datum, Evaluation, Flags, FloatPredicate, Function, GlobalId, Inst, IntPredicate, KnownBits,
     NoResult, Op, Type, Types, Value, datum_of, evaluate,
@@ -205,10 +207,15 @@ impl Facts for Instance<'_> {
 
     fn relates(&mut self, relation: Relation, left: Value, right: Value) -> bool {
         let (predicate, flips) = (relation.predicate(), relation.complements());
-        let read = |bits: &ApInt, flip: bool| if flip { bits.xor(&ApInt::all_ones(bits.width())) } else { bits.clone() };
+        let read =
+            |bits: &ApInt, flip: bool| if flip { bits.xor(&ApInt::all_ones(bits.width())) } else { bits.clone() };
         let holds = |(left, right): (&ApInt, &ApInt)| {
             let (left, right) = (read(left, flips[0]), read(right, flips[1]));
-            predicate.holds(if predicate.is_signed() { left.compare_signed(&right) } else { left.compare_unsigned(&right) })
+            predicate.holds(if predicate.is_signed() {
+                left.compare_signed(&right)
+            } else {
+                left.compare_unsigned(&right)
+            })
         };
         let (first, second) = (self.lanes(left).1, self.lanes(right).1);
         let is_alike = self.function.ty(left) == self.function.ty(right);

@@ -77,12 +77,15 @@ impl Walk<'_> {
         if booleans.iter().any(|&boolean| self.function.ty(boolean) != ty) {
             return None;
         }
-        let agrees = |outcome: &dyn Fn(usize) -> bool| (0..4).all(|row| table[row].is_none_or(|bit| (bit != 0) == outcome(row)));
+        let agrees =
+            |outcome: &dyn Fn(usize) -> bool| (0..4).all(|row| table[row].is_none_or(|bit| (bit != 0) == outcome(row)));
         if let Some(constant) = [false, true].into_iter().find(|&constant| agrees(&|_| constant)) {
             return Some(self.function.int(ty, constant.into()));
         }
         for (index, &boolean) in booleans.iter().enumerate() {
-            if let Some(negated) = [false, true].into_iter().find(|&negated| agrees(&|row| (row >> index & 1 != 0) != negated)) {
+            if let Some(negated) =
+                [false, true].into_iter().find(|&negated| agrees(&|row| (row >> index & 1 != 0) != negated))
+            {
                 return Some(self.negated_if(compare, negated, boolean));
             }
         }

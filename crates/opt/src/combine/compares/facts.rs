@@ -143,7 +143,9 @@ impl Walk<'_> {
                 let turned = self.bounds_at(self.function.operand(value, 0), depth, is_here);
                 (!turned.contains(0)).then(|| Bounds::non_zero(width))
             }
-            Op::Select => Some(self.arm_bounds(value, true, depth, is_here).either(self.arm_bounds(value, false, depth, is_here))),
+            Op::Select => {
+                Some(self.arm_bounds(value, true, depth, is_here).either(self.arm_bounds(value, false, depth, is_here)))
+            }
             Op::Phi | Op::Aggregate if (1..=MAX_OPERANDS).contains(&count) => Some(self.incoming_bounds(value)),
             _ => None,
         }
@@ -171,7 +173,8 @@ impl Walk<'_> {
 
     /// An arm that the condition compares has the values that lead to it.
     fn arm_bounds(&mut self, select: Value, outcome: bool, depth: u32, is_here: bool) -> Bounds {
-        let (condition, arm) = (self.function.operand(select, 0), self.function.operand(select, 2 - usize::from(outcome)));
+        let (condition, arm) =
+            (self.function.operand(select, 0), self.function.operand(select, 2 - usize::from(outcome)));
         let bounds = self.bounds_at(arm, depth, is_here);
         if self.function.op(condition) != Op::ICmp {
             return bounds;

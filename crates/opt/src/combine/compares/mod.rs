@@ -45,7 +45,11 @@ impl Walk<'_> {
         if self.function.op(right) == Op::Undef || self.function.op(left) == Op::Undef {
             // It can be taken for the other operand, and an equality can have either outcome.
             let when_equal = predicate.holds(std::cmp::Ordering::Equal);
-            return Some(if predicate.is_equality() { self.function.undef(ty) } else { self.function.int(ty, when_equal.into()) });
+            return Some(if predicate.is_equality() {
+                self.function.undef(ty)
+            } else {
+                self.function.int(ty, when_equal.into())
+            });
         }
         let possible = self.compare_orders(compare);
         if let Some(outcome) = possible.decide(predicate) {
@@ -56,7 +60,9 @@ impl Walk<'_> {
         }
         if !self.function.is_constant(right) && !predicate.is_equality() {
             let accepted = possible & Orders::of(predicate);
-            let equality = [IntPredicate::Eq, IntPredicate::Ne].into_iter().find(|&other| possible & Orders::of(other) == accepted);
+            let equality = [IntPredicate::Eq, IntPredicate::Ne]
+                .into_iter()
+                .find(|&other| possible & Orders::of(other) == accepted);
             if let Some(equality) = equality {
                 return Some(self.build(compare, Inst::new(Op::ICmp, ty).with_aux(equality as u8), &[left, right]));
             }
@@ -91,7 +97,7 @@ impl Walk<'_> {
         self.function.as_u64(self.function.operand(compare, 1))?;
         Test::source(self.function, left)?;
         let tests = self.tests(compare);
-        let (mut best, mut passes_slow, mut only_extensions) = (None, false, true);
+        let (mut best, mut passes_slow, mut only_extensions) = (None::<(i32, Value, Form)>, false, true);
         for pair in tests.windows(2).skip(1) {
             let (passed, test) = (pair[0].subject, &pair[1]);
             let op = self.function.op(passed);
@@ -136,7 +142,8 @@ impl Walk<'_> {
 fn form_cost(test: &Test, form: Form) -> i32 {
     let is_itself = matches!(
         form,
-        Form::Compare { predicate: IntPredicate::Ne, constant: 0, .. } | Form::Compare { predicate: IntPredicate::Eq, constant: 1, .. }
+        Form::Compare { predicate: IntPredicate::Ne, constant: 0, .. }
+            | Form::Compare { predicate: IntPredicate::Eq, constant: 1, .. }
     );
     if test.width == 1 && is_itself { 0 } else { form.cost() as i32 }
 }

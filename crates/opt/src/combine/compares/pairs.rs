@@ -2,7 +2,7 @@
 
 use super::{MAX_STEPS, dying, form_cost};
 use crate::combine::Walk;
-use crate::ranges::{Connective, Test};
+use crate::ranges::{Connective, Form, Test};
 use lemmac_ir::{Flags, Function, Inst, Op, Value};
 use smallvec::SmallVec;
 
@@ -83,7 +83,8 @@ impl Walk<'_> {
             let parts = if side == 0 { [first, second, parts[1]] } else { [parts[0], first, second] };
             for joined in [if side == 0 { (1, 2) } else { (0, 1) }, (0, 2)] {
                 if have_common_source(self.function, parts[joined.0], parts[joined.1])
-                    && let Some(found) = self.if_cheaper(root, |walk| walk.join_two(root, Triple { connective, parts, joined }))
+                    && let Some(found) =
+                        self.if_cheaper(root, |walk| walk.join_two(root, Triple { connective, parts, joined }))
                 {
                     return Some(found);
                 }
@@ -133,11 +134,17 @@ impl Walk<'_> {
         subjects(first).any(|subject| subjects(second).any(|other| other == subject))
     }
 
-    fn join_tests(&mut self, root: Value, connective: Connective, pair: [Value; 2], kept: Option<Value>) -> Option<Value> {
+    fn join_tests(
+        &mut self,
+        root: Value,
+        connective: Connective,
+        pair: [Value; 2],
+        kept: Option<Value>,
+    ) -> Option<Value> {
         if !self.test_one_value(pair[0], pair[1]) {
             return None;
         }
-        let ([first, second], mut best) = (pair.map(|boolean| self.tests(boolean)), None);
+        let ([first, second], mut best) = (pair.map(|boolean| self.tests(boolean)), None::<(i32, Value, Form)>);
         for test in &first {
             let Some(other) = second.iter().find(|other| other.subject == test.subject) else { continue };
             let Some(form) = test.join(other, connective).form() else { continue };
@@ -169,7 +176,13 @@ impl Walk<'_> {
     }
 
     /// A copy that is poison only if one of the `harmless` values is. It lists what stands for each value so far.
-    fn without_poison(&mut self, root: Value, value: Value, harmless: &mut SmallVec<[(Value, Value); 16]>, depth: u32) -> Value {
+    fn without_poison(
+        &mut self,
+        root: Value,
+        value: Value,
+        harmless: &mut SmallVec<[(Value, Value); 16]>,
+        depth: u32,
+    ) -> Value {
         if let Some(&(_, known)) = harmless.iter().find(|known| known.0 == value) {
             return known;
         }
@@ -178,12 +191,15 @@ impl Walk<'_> {
         }
         let (inst, mut operands) = (self.function[value], self.function.operand_list(value));
         let is_total = match inst.op {
-            Op::Shl | Op::LShr | Op::AShr => self.function.as_u64(operands[1]).is_some_and(|bits| bits < inst.ty.width().into()),
+            Op::Shl | Op::LShr | Op::AShr => {
+                self.function.as_u64(operands[1]).is_some_and(|bits| bits < inst.ty.width().into())
+            }
             Op::ICmp | Op::FCmp | Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::CtPop => true,
             Op::Trunc | Op::ZExt | Op::SExt | Op::FAbs | Op::FNeg => true,
             _ => false,
         };
-        let is_linked = || sources(self.function, value).iter().any(|source| harmless.iter().any(|known| known.0 == *source));
+        let is_linked =
+            || sources(self.function, value).iter().any(|source| harmless.iter().any(|known| known.0 == *source));
         let copy = if is_total && depth < MAX_DEPTH && is_linked() {
             operands.iter_mut().for_each(|operand| *operand = self.without_poison(root, *operand, harmless, depth + 1));
             let is_same = inst.flags == Flags::NONE && self.function.operands(value).eq(operands.iter().copied());
@@ -196,7 +212,11 @@ impl Walk<'_> {
     }
 
     /// Keeps what `attempt` builds only if that is fewer instructions than go with `root`.
-    pub(super) fn if_cheaper(&mut self, root: Value, attempt: impl FnOnce(&mut Self) -> Option<Value>) -> Option<Value> {
+    pub(super) fn if_cheaper(
+        &mut self,
+        root: Value,
+        attempt: impl FnOnce(&mut Self) -> Option<Value>,
+    ) -> Option<Value> {
         let (first_new, mark) = (self.function.value_count(), self.state.held.len());
         let result = attempt(self).map(|result| self.function.retain(result));
         while self.state.held.len() > mark

@@ -96,7 +96,9 @@ impl Walk<'_> {
         match inst.op {
             Add => changes & only_if(nuw, Orders::of(Uge)) & only_if(nsw, by_sign(other_sign, Sge)),
             Sub => changes & only_if(nuw, Orders::of(Ule)) & only_if(nsw, by_sign(other_sign, Sle)),
-            Xor => changes & keeps_sign(is(other_sign, Sge)) & only_if(is(other_sign, Slt), Orders::SAME_SIGN.complement()),
+            Xor => {
+                changes & keeps_sign(is(other_sign, Sge)) & only_if(is(other_sign, Slt), Orders::SAME_SIGN.complement())
+            }
             Or => {
                 let grows = only_if(inst.flags.has(Flags::DISJOINT), changes);
                 Orders::of(Uge) & grows & keeps_sign(is(other_sign, Sge) || is(own_sign, Slt))
@@ -140,7 +142,8 @@ impl Walk<'_> {
             return None;
         }
         let (first, second) = (self.tests(condition), self.tests(other));
-        let pairs = first.iter().filter_map(|test| Some((test, second.iter().find(|other| other.subject == test.subject)?)));
+        let pairs =
+            first.iter().filter_map(|test| Some((test, second.iter().find(|other| other.subject == test.subject)?)));
         for (premise, test) in pairs {
             let premise = if outcome { premise.clone() } else { premise.negated() };
             for (result, against) in [(true, test.negated()), (false, test.clone())] {

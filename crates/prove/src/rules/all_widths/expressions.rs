@@ -13,7 +13,9 @@ impl Run<'_, '_, '_> {
         let conditions = &self.rule.conditions;
         let is_closed = |solution: &&Expr| {
             let mut is_closed = true;
-            solution.walk(&mut |inner| is_closed &= !matches!(inner, Expr::Property(..) | Expr::Relation(..) | Expr::HasFlags(_)));
+            solution.walk(&mut |inner| {
+                is_closed &= !matches!(inner, Expr::Property(..) | Expr::Relation(..) | Expr::HasFlags(_))
+            });
             is_closed
         };
         if let Some(solution) = conditions.iter().filter_map(|condition| solution(condition, node)).find(is_closed) {
@@ -163,7 +165,9 @@ impl Run<'_, '_, '_> {
             Expr::Property(Property::Unsigned, node) => self.read(*node, false)?,
             Expr::Property(Property::Signed, node) => self.read(*node, true)?,
             Expr::Property(Property::Predicate, node) => constant(self.predicate_of(*node)? as u8),
-            Expr::Property(..) | Expr::Relation(..) if let Some(known) = self.facts.iter().find(|known| known.0 == *expression) => {
+            Expr::Property(..) | Expr::Relation(..)
+                if let Some(known) = self.facts.iter().find(|known| known.0 == *expression) =>
+            {
                 known.1.clone()
             }
             Expr::Property(property, node) => {
