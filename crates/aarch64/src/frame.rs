@@ -1,16 +1,17 @@
 //! The stack frame, and the code that sets it up and takes it down.
 //!
 //! From the stack pointer upwards come the outgoing arguments, the frame record, the saved registers, small objects,
-//! large objects and the incoming arguments. With the record below the objects, one pre-indexed store makes a whole
+//! large objects, any guard and the incoming arguments. With the record below the objects, one pre-indexed store makes a whole
 //! small frame, and objects are at positive offsets from x29 when the stack pointer moves.
 
-use crate::emit::Assembler;
+use crate::assembly::Statement;
+use crate::emit::{Assembler, probe_step};
 use crate::registers::{FP, LR, SP, ZERO, dwarf_number, is_vector, v};
 use crate::{AArch64, rows};
 use lemmac_codegen::Allocated;
-use lemmac_codegen::machine::{FrameObjectId, Reg, VReg};
-use lemmac_codegen::output::Unwind;
-use lemmac_ir::{Error, Result, round_up};
+use lemmac_codegen::machine::{FrameObject, FrameObjectId, Reg, VReg};
+use lemmac_codegen::output::{Handlers, Unwind};
+use lemmac_ir::{Error, Result, Value, round_up};
 use smallvec::SmallVec;
 use std::cell::OnceCell;
 
@@ -21,7 +22,6 @@ pub const OUTGOING: i64 = -2;
 /// The furthest that a pair of registers reaches from its base.
 const PAIR_REACH: i64 = 504;
 const MAX_SIZE: u64 = 1 << 40;
-const PAGE_SIZE: u64 = 4096;
 
 /// What selection found out.
 #[derive(Default, Debug)]
@@ -35,6 +35,12 @@ pub struct FrameNeeds {
     pub variadic_area: FrameObjectId,
     /// Holds the caller's x8, or is `NONE`.
     pub result_address: VReg,
+    /// The stack protector's `alloca` and its place, or `NONE`.
+    pub guard_alloca: Value,
+    pub guard: FrameObjectId,
+    pub handlers: Option<Handlers>,
+    /// The function's inline assembly.
+    pub statements: Vec<Statement>,
 }
 
 pub struct Frame {
@@ -45,6 +51,7 @@ pub struct Frame {
     saved_pairs: SmallVec<[[Reg; 2]; 10]>,
     sets_frame_pointer: bool,
     has_dynamic_size: bool,
+    pub probe_step: Option<i64>,
 }
 
 impl Frame {
@@ -67,22 +74,27 @@ impl Frame {
         let outgoing_size = round_up(needs.outgoing_size, 16);
         let mut size = outgoing_size.saturating_add(16 * saved_pairs.len() as u64);
         let mut objects = SmallVec::from_elem(0, machine.frame_objects.len());
-        for sizes in [0..=16, 17..=256, 257..=u64::MAX] {
-            for (object, offset) in
-                machine.frame_objects.iter().zip(&mut objects).filter(|(object, _)| sizes.contains(&object.size))
-            {
-                size = round_up(size, object.align);
-                *offset = size as i64;
-                size = size.saturating_add(object.size.max(1));
-            }
+        let rank = |index: usize| match machine.frame_objects[index] {
+            _ if index == needs.guard.index() => 4,
+            // Below every buffer, out of the way of an overflow.
+            FrameObject { is_spill_slot: true, .. } if needs.guard.is_some() => 0,
+            FrameObject { size: 0..=16, .. } => 1,
+            FrameObject { size: 17..=256, .. } => 2,
+            _ => 3,
+        };
+        let mut order: SmallVec<[usize; 32]> = (0..objects.len()).collect();
+        order.sort_by_key(|&index| rank(index));
+        for index in order {
+            let object = &machine.frame_objects[index];
+            size = round_up(size, object.align);
+            objects[index] = size as i64;
+            size = size.saturating_add(object.size.max(1));
         }
         let global = &function.module[id];
         let refuse =
             |cause| Err(Error::at(global.offset, format!("{cause} (in function '{}')", global.display_name())));
         if size > MAX_SIZE {
             return refuse("the stack frame is larger than 2^40 bytes");
-        } else if (size > PAGE_SIZE || needs.has_dynamic_size) && attributes.string("probe-stack").is_some() {
-            return refuse("the attribute 'probe-stack' is not supported on a large or growing frame");
         }
         let (outgoing_size, size) = (outgoing_size as i64, round_up(size, 16) as i64);
         Ok(Self {
@@ -92,6 +104,7 @@ impl Frame {
             saved_pairs,
             sets_frame_pointer,
             has_dynamic_size: needs.has_dynamic_size,
+            probe_step: probe_step(attributes),
         })
     }
 
@@ -145,6 +158,7 @@ impl Frame {
     }
 
     pub fn prologue(&self, assembler: &mut Assembler) {
+        self.probe_step.iter().for_each(|&step| assembler.probe_frame(self.size, step));
         let early_size = self.size - self.late_size();
         if !self.pushes() {
             assembler.add_offset(SP, SP, -early_size);

@@ -44,8 +44,10 @@ impl Legality for AArch64 {
         result: Type,
         arguments: &[Value],
     ) -> Option<Value> {
-        let name = name.strip_prefix("aarch64.neon.")?.split('.').next()?;
-        neon::lower_intrinsic(builder, types, name, result, arguments)
+        let name = name.strip_prefix("aarch64.")?;
+        neon::lower_extension(builder, name, result, arguments).or_else(|| {
+            neon::lower_intrinsic(builder, types, name.strip_prefix("neon.")?.split('.').next()?, result, arguments)
+        })
     }
 
     fn va_list_size(&self) -> u64 {

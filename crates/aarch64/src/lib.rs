@@ -4,6 +4,7 @@
 
 mod abi;
 mod accesses;
+mod assembly;
 mod emit;
 mod encoding;
 mod frame;
@@ -17,7 +18,7 @@ mod text;
 use lemmac_codegen::machine::{MachineFunction, Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
 use lemmac_codegen::output::{CompiledFunction, ObjectFormat};
 use lemmac_codegen::{Allocated, Selector, Target, TargetRules};
-use lemmac_ir::{Function, Result, Type, Value};
+use lemmac_ir::{Function, Level, Module, Result, Type, Value};
 use object::elf;
 
 pub const DATA_LAYOUT: &str =
@@ -80,6 +81,12 @@ impl Target for AArch64 {
 
     fn invert_condition(code: i64) -> i64 {
         code ^ 1
+    }
+
+    fn adapt(&self, module: &Module, function: &mut Function, frame: &mut Self::Frame, _: Level) -> Result<()> {
+        frame.handlers = lemmac_codegen::prepare::lower_exceptions(module, function)?;
+        frame.guard_alloca = lemmac_codegen::prepare::protect_stack(module, function);
+        Ok(())
     }
 
     fn select_entry(selector: &mut Selector<Self>) -> Result<()> {

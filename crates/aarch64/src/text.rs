@@ -3,7 +3,7 @@
 use lemmac_codegen::machine::{Immediate, Reg, RegisterOperand, Row};
 use lemmac_codegen::output::{Symbol, Text};
 
-const CONDITIONS: [&str; 16] =
+pub const CONDITIONS: [&str; 16] =
     ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", "al", "nv"];
 
 /// What an instruction's symbol or label operand stands for.
@@ -23,14 +23,26 @@ fn register(kind: &RegisterOperand, reg: Reg) -> String {
     }
 }
 
+/// For a style that spells the size of lanes, its names by the logarithm of that size.
+pub fn arrangements(style: &str) -> Option<&'static [&'static str]> {
+    match style {
+        "lane" => Some(&["b", "h", "s", "d"]),
+        "vd" => Some(&["8b", "4h", "2s", "2d"]),
+        "vq" => Some(&["16b", "8h", "4s", "2d"]),
+        "long_vd" => Some(&["4h", "2s", "1d"]),
+        "long_vq" => Some(&["8h", "4s", "2d"]),
+        _ => None,
+    }
+}
+
 fn number(immediates: &[i64; 3], index: usize, style: &str) -> String {
     let value = immediates[index];
     match style {
-        "lane" => ["b", "h", "s", "d"][value as usize].into(),
-        "vd" => ["8b", "4h", "2s", "2d"][value as usize].into(),
-        "vq" => ["16b", "8h", "4s", "2d"][value as usize].into(),
-        "long_vd" => ["4h", "2s", "1d"][value as usize].into(),
-        "long_vq" => ["8h", "4s", "2d"][value as usize].into(),
+        _ if let Some(names) = arrangements(style) => names[value as usize].into(),
+        "system" => {
+            let [first, group, member, last] = [value >> 11 & 7, value >> 7 & 15, value >> 3 & 15, value & 7];
+            format!("s{}_{first}_c{group}_c{member}_{last}", 2 + (value >> 14))
+        }
         // The last of this many registers, from the number in the first immediate.
         "last" => (immediates[0] + value - 1).to_string(),
         "hex" => format!("{value:#x}"),

@@ -13,7 +13,8 @@ named_enum!(
         NoInline "noinline", NoMerge "nomerge", NonNull "nonnull", NoRecurse "norecurse", NoReturn "noreturn",
         NoSync "nosync", NoUndef "noundef", NoUnwind "nounwind", NullPointerIsValid "null_pointer_is_valid",
         OptNone "optnone", OptSize "optsize", ReadNone "readnone", ReadOnly "readonly", Returned "returned",
-        ReturnsTwice "returns_twice", SignExt "signext", Speculatable "speculatable", StrictFp "strictfp",
+        ReturnsTwice "returns_twice", SignExt "signext", Speculatable "speculatable", StackProtect "ssp", StackProtectRequired "sspreq", StackProtectStrong "sspstrong",
+        StrictFp "strictfp",
         StructRet "sret", WillReturn "willreturn", WriteOnly "writeonly", ZeroExt "zeroext",
     }
 );

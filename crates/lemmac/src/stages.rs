@@ -73,6 +73,9 @@ fn translate(job: &Job, input: &Input, user_rules: Option<&UserRules>, watcher: 
         observer.time("verify", || lemmac_ir::verify_module(&module))?;
     }
     let gpu = if makes_code { target::check_module(&module, input, job)? } else { None };
+    if makes_code && gpu.is_none() {
+        target::complete_functions(&mut module, &job.common.mattr);
+    }
     // Bitcode comes from a tool that has verified it, and is worth decoding only as it is needed.
     if input.is_bitcode() && (!makes_code || job.common.verify_each) {
         let verified = gather(&module, |id| {

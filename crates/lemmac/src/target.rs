@@ -3,7 +3,8 @@
 use crate::arguments::{FileType, Job, Product};
 use crate::files::Input;
 use lemmac_amdgpu::{Chip, Settings};
-use lemmac_ir::{Error, Module, Result};
+use lemmac_ir::{AttrListId, AttrSet, Attribute, Error, GlobalKind, Module, Result};
+use std::collections::HashMap;
 
 /// The starts of the names that LLVM has for AArch64 processors.
 const PROCESSOR_FAMILIES: &str = "generic native a64fx ampere apple- c1- carmel cobalt- cortex- cyclone exynos- falkor \
@@ -12,6 +13,10 @@ const PROCESSOR_FAMILIES: &str = "generic native a64fx ampere apple- c1- carmel 
 /// The starts of the features that forbid something that lemmac's code does. Most others only allow more instructions.
 const RESTRICTIONS: &str = "-neon -fp-armv8 +reserve- +call-saved- +strict-align +harden-sls +execute-only \
     +tagged-globals +tpidr";
+
+/// Module flags that ask for hardening, or for another way to find the stack protector's secret.
+const REFUSED_FLAGS: &str = "branch-target-enforcement sign-return-address guarded-control-stack kcfi ptrauth-elf-got \
+    ptrauth-sign-personality stack-protector-guard stack-protector-guard-symbol";
 
 /// Little-endian, with 64-bit pointers. No triple means this too.
 fn is_aarch64_linux(triple: &str) -> bool {
@@ -88,6 +93,7 @@ pub fn check_module(module: &Module, input: &Input, job: &Job) -> Result<Option<
         return Err(Error::new("--shared is only for AMDGPU; for AArch64, use a linker"));
     }
 
+    check_module_flags(module)?;
     let mut is_checked = vec![false; module.attribute_lists.len()];
     for function in module.globals.iter().filter(|global| global.has_body()) {
         let attributes = function.attributes();
@@ -99,4 +105,51 @@ pub fn check_module(module: &Module, input: &Input, job: &Job) -> Result<Option<
         }
     }
     Ok(None)
+}
+
+fn check_module_flags(module: &Module) -> Result<()> {
+    let metadata = &module.metadata;
+    let flags = metadata.named.iter().filter(|(name, _)| &**name == b"llvm.module.flags").flat_map(|(_, flags)| flags);
+    for &flag in flags {
+        if let [_, key, value] = *metadata.operands(flag)
+            && let Some(name) =
+                REFUSED_FLAGS.split_whitespace().find(|name| metadata.string(key) == Some(name.as_bytes()))
+            && module.flag(name) != Some(0)
+            && metadata.string(value) != Some(b"global")
+        {
+            return Err(Error::new(format!("the module flag '{name}' is not supported")));
+        }
+    }
+    Ok(())
+}
+
+/// Gives each function the features of `-mattr`, after its own. If the module has just one personality, all get that
+/// too, so that any may inline a callee with landing pads; an object names it only where it is needed.
+pub fn complete_functions(module: &mut Module, features: &[String]) {
+    let mut personalities = module.globals.iter().filter_map(|global| match global.kind {
+        GlobalKind::Function { personality, .. } if personality.is_some() => Some(personality),
+        _ => None,
+    });
+    let only = personalities.next().filter(|&first| personalities.all(|other| other == first));
+    let mut extended = HashMap::new();
+    for global in &mut module.globals {
+        let GlobalKind::Function { defined: true, attributes, personality, .. } = &mut global.kind else { continue };
+        *personality = only.unwrap_or(*personality);
+        if !features.is_empty() {
+            *attributes = *extended.entry(*attributes).or_insert_with(|| {
+                let mut list = module.attribute_lists[attributes.0 as usize].clone();
+                list.function = with_features(&list.function, features);
+                module.attribute_lists.push(list);
+                AttrListId(module.attribute_lists.len() as u32 - 1)
+            });
+        }
+    }
+}
+
+fn with_features(attributes: &AttrSet, features: &[String]) -> AttrSet {
+    const KEY: &str = "target-features";
+    let lists: Vec<&[u8]> = attributes.string(KEY).into_iter().chain(features.iter().map(String::as_bytes)).collect();
+    let others =
+        attributes.all().iter().filter(|other| !matches!(other, Attribute::String(key, _) if **key == *KEY.as_bytes()));
+    AttrSet::new(others.cloned().chain([Attribute::String(KEY.as_bytes().into(), lists.join(&b',').into())]).collect())
 }

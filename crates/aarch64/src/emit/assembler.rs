@@ -80,6 +80,11 @@ impl Assembler {
         self.put_branch(rows::B, Reg(0), [0; 3], label);
     }
 
+    /// Requires a label that is bound.
+    pub fn offset_of(&self, label: u32) -> u32 {
+        self.labels[label as usize]
+    }
+
     pub fn new_label(&mut self) -> u32 {
         self.labels.push(0);
         self.labels.len() as u32 - 1

@@ -7,18 +7,20 @@ mod assembler;
 mod atomics;
 #[cfg(test)]
 mod meaning_tests;
+mod probes;
 mod symbols;
 #[cfg(test)]
 mod tests;
 
 pub use assembler::Assembler;
+pub use probes::probe_step;
 
 use crate::AArch64;
 use crate::frame::Frame;
-use crate::registers::{SCRATCH, SP, ZERO};
+use crate::registers::{COPY_SCRATCH, SCRATCH, SP, ZERO};
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{FrameState, Immediate, MBlock, MInst, Opcode, Reg, Role, Traits};
-use lemmac_codegen::output::{CompiledFunction, Symbol, Text};
+use lemmac_codegen::output::{CallRange, CompiledFunction, Symbol, Text};
 use lemmac_codegen::{Allocated, Target};
 use lemmac_ir::{Error, Result, Value};
 use rustc_hash::FxHashMap;
@@ -41,6 +43,10 @@ struct Emitter<'a> {
     short_branches: Vec<(u32, MBlock)>,
     /// By block, or empty if all are short.
     needs_long_branch: &'a [bool],
+    /// If the function has landing pads, all its calls. A pad is a label so far, or zero for none.
+    calls: Vec<CallRange>,
+    /// The first inline assembly that could not be assembled.
+    refusal: Option<Error>,
 }
 
 pub fn function(input: &Allocated<AArch64>) -> Result<CompiledFunction> {
@@ -55,12 +61,18 @@ pub fn function(input: &Allocated<AArch64>) -> Result<CompiledFunction> {
             literals: FxHashMap::default(),
             short_branches: Vec::new(),
             needs_long_branch: &needs_long_branch,
+            calls: Vec::new(),
+            refusal: None,
         };
         emitter.blocks();
-        let Emitter { mut assembler, short_branches, .. } = emitter;
+        let Emitter { mut assembler, short_branches, mut calls, refusal, .. } = emitter;
+        refusal.map_or(Ok(()), Err)?;
         let too_far = assembler.resolve_branches();
         if too_far.is_empty() {
-            return Ok(CompiledFunction { id: input.function.id, ..assembler.output });
+            calls.iter_mut().for_each(|call| call.landing_pad = assembler.offset_of(call.landing_pad));
+            let handlers = input.frame.handlers.as_ref().filter(|_| machine.has_invokes);
+            let exceptions = handlers.map(|handlers| handlers.table(&calls).into());
+            return Ok(CompiledFunction { id: input.function.id, exceptions, ..assembler.output });
         }
         needs_long_branch.resize(machine.blocks.len(), false);
         for (offset, block) in short_branches {
@@ -111,7 +123,12 @@ impl Emitter<'_> {
                 self.frame.prologue(&mut self.assembler);
             }
             let (terminator, body) = machine.insts_of(block).split_last().expect("a block has a terminator");
-            body.iter().for_each(|inst| self.instruction(inst));
+            for inst in body {
+                self.instruction(inst);
+                if machine.has_invokes && inst.traits.any(Traits::CALL) {
+                    self.note_call(MBlock(0), 0);
+                }
+            }
             self.terminator(block, terminator, order.get(position + 1).copied().unwrap_or_default());
             is_described = frame != FrameState::Outside && !terminator.traits.any(Traits::RETURN);
         }
@@ -133,6 +150,22 @@ impl Emitter<'_> {
         }
     }
 
+    /// For the call that was just put. The entry, whose offset is zero, stands for no landing pad.
+    fn note_call(&mut self, pad: MBlock, actions: u32) {
+        let end = self.assembler.offset();
+        self.calls.push(CallRange { start: end - 4, end, landing_pad: pad.0, actions });
+    }
+
+    fn inline_assembly(&mut self, inst: &MInst) {
+        let Allocated { module, function, machine, frame, .. } = self.input;
+        let statement = &frame.statements[inst.immediates[0] as usize];
+        if let Err(what) = crate::assembly::assemble(&mut self.assembler, statement, machine.operands_of(inst)) {
+            let name = module[function.id].display_name();
+            let message = format!("{what} in inline assembly is not supported (in function '{name}')");
+            self.refusal.get_or_insert(Error::at(statement.offset, message));
+        }
+    }
+
     fn terminator(&mut self, block: MBlock, inst: &MInst, next: MBlock) {
         let (successors, register) = (&self.input.machine[block].successors, self.registers(inst)[0]);
         match inst.opcode {
@@ -147,6 +180,11 @@ impl Emitter<'_> {
                 for &position in &self.input.function.jump_tables[inst.immediates[0] as usize] {
                     self.assembler.jump(successors[position as usize].0);
                 }
+            }
+            _ if inst.traits.any(Traits::CALL) => {
+                self.instruction(inst);
+                self.note_call(successors[1], inst.immediates[1] as u32);
+                self.jump(successors[0], next);
             }
             _ if inst.traits.any(Traits::CONDITIONAL) => self.conditional_branch(block, inst, next),
             _ if inst.traits.any(Traits::RETURN) => {
@@ -185,7 +223,8 @@ impl Emitter<'_> {
     fn instruction(&mut self, inst: &MInst) {
         let (registers, [first, second, _]) = (self.registers(inst), inst.immediates);
         match inst.opcode {
-            Opcode::ENTRY | rows::BARRIER => {}
+            Opcode::ENTRY => {}
+            rows::ASSEMBLY => self.inline_assembly(inst),
             Opcode::COPY if registers[0] == registers[1] => {}
             Opcode::COPY => self.assembler.put(COPIES[second as usize], &registers, [0; 3]),
             Opcode::SPILL => self.frame_access(SPILLS[second as usize], registers, [0, 0, first]),
@@ -241,6 +280,10 @@ impl Emitter<'_> {
         self.assembler.put(rows::SUB_STACK, &[result, SP, size], [0; 3]);
         self.assembler.add_offset(result, result, outgoing_size);
         self.assembler.put(rows::AND_IMM_X, &[result, result], [-align, 0, 0]);
+        if let Some(step) = self.frame.probe_step {
+            self.assembler.add_offset(COPY_SCRATCH, result, -outgoing_size);
+            self.assembler.probe_down_to(COPY_SCRATCH, step);
+        }
         self.assembler.add_offset(SP, result, -outgoing_size);
     }
 }

@@ -58,9 +58,10 @@ fn random_operands(random: &mut Random, row: &Row, is_edge: bool) -> ([Reg; 4], 
 fn assert_assembles_to(lines: &[(String, u32)]) {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("a.s"), lines.iter().map(|line| &*line.0).collect::<String>()).unwrap();
-    for command in
-        ["llvm-mc-22 -triple=aarch64 -filetype=obj a.s -o a.o", "llvm-objcopy-22 -O binary -j .text a.o a.bin"]
-    {
+    for command in [
+        "llvm-mc-22 -triple=aarch64 -mattr=+all -filetype=obj a.s -o a.o",
+        "llvm-objcopy-22 -O binary -j .text a.o a.bin",
+    ] {
         let words: Vec<_> = command.split(' ').collect();
         let output = Command::new(words[0]).args(&words[1..]).current_dir(folder.path()).output().unwrap();
         assert!(

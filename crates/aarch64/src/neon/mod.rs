@@ -1,8 +1,10 @@
 //! What Advanced SIMD needs beyond rules: shuffles, and the intrinsics of `arm_neon.h`.
 
+mod extensions;
 mod intrinsics;
 mod shuffles;
 
+pub use extensions::lower_extension;
 pub use intrinsics::lower_intrinsic;
 pub use shuffles::shuffle;
 

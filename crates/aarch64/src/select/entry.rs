@@ -16,11 +16,15 @@ const GENERAL_END: i64 = 8 * ARGUMENT_REGISTERS as i64;
 const VECTOR_END: i64 = GENERAL_END + 16 * ARGUMENT_REGISTERS as i64;
 
 /// Attributes that ask for code that is not made yet. Dropping them would silently weaken or break the function.
-const REFUSED: [&str; 16] = [
+const REFUSED: &[&str] = &[
     "naked",
-    "ssp",
-    "sspstrong",
-    "sspreq",
+    "sanitize_memtag",
+    "guarded-control-stack",
+    "ptrauth-returns",
+    "ptrauth-calls",
+    "ptrauth-indirect-gotos",
+    "patchable-function-prefix",
+    "branch-protection-pauth-lr",
     "safestack",
     "shadowcallstack",
     "speculative_load_hardening",
@@ -74,6 +78,9 @@ fn check_function(selector: &Selector) -> Result<()> {
 
 pub fn entry(selector: &mut Selector) -> Result<()> {
     check_function(selector)?;
+    if selector.frame.guard_alloca.is_some() {
+        selector.frame.guard = selector.frame_object(selector.frame.guard_alloca);
+    }
     let (locations, places) = place_parameters(selector);
     let mut operands: SmallVec<[Operand; 8]> = SmallVec::new();
     let mut received: SmallVec<[(Value, VReg, Location); 8]> = SmallVec::new();

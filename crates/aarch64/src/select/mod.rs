@@ -1,7 +1,10 @@
 //! Selects what rules do not: calls and returns, the stack, atomics, addresses and inline assembly.
 
+mod atomics;
 mod calls;
+mod constraints;
 mod entry;
+mod exceptions;
 mod inline_asm;
 mod intrinsics;
 mod stack;
@@ -12,7 +15,7 @@ pub use entry::entry;
 use crate::registers::{GENERAL, NARROW_VECTOR, x};
 use crate::{AArch64, rows};
 use lemmac_codegen::machine::{Opcode, Operand, Role, Traits, VReg};
-use lemmac_ir::{Op, Ordering, Result, RmwOp, TlsModel, Type, Value};
+use lemmac_ir::{Op, Ordering, Result, TlsModel, Type, Value};
 
 type Selector<'a> = lemmac_codegen::Selector<'a, AArch64>;
 
@@ -66,7 +69,7 @@ pub fn special(selector: &mut Selector, value: Value) -> Result<()> {
         Op::Fence => {
             simple(if inst.access().ordering() == Ordering::Acquire { rows::DMB_ISHLD } else { rows::DMB_ISH }, 0, 0)
         }
-        Op::AtomicRmw | Op::CmpXchg => atomic(selector, value),
+        Op::AtomicRmw | Op::CmpXchg => atomics::select(selector, value),
         Op::Machine => vectors::machine_node(selector, value),
         Op::Alloca => stack::allocate(selector, value),
         Op::StackSave | Op::StackRestore => stack::save_or_restore(selector, value),
@@ -75,8 +78,10 @@ pub fn special(selector: &mut Selector, value: Value) -> Result<()> {
             thread_local(selector, value);
             Ok(())
         }
-        Op::Invoke | Op::LandingPad | Op::Resume => {
-            Err(selector.refuse(format_args!("exception handling ('{}')", inst.op.name())))
+        Op::Invoke => exceptions::invoke(selector, value),
+        Op::LandingPad => {
+            exceptions::landing_pad(selector, value);
+            Ok(())
         }
         op => Err(selector.refuse(format_args!("'{}' of type {}", op.name(), inst.ty))),
     }
@@ -104,26 +109,6 @@ pub fn constant(selector: &mut Selector, constant: Value, result: VReg) -> Resul
         }
     };
     selector.emit(opcode, result, &[], [constant.0.into(), 0, 0]);
-    Ok(())
-}
-
-fn atomic(selector: &mut Selector, value: Value) -> Result<()> {
-    let inst = selector.function[value];
-    let (address, mut second) = (operand(selector, value, 0)?, operand(selector, value, 1)?);
-    let immediates = [(inst.ty.width() / 8).into(), inst.flags.0.into(), 0];
-    // The loops compare whole registers.
-    let is_exchange = inst.op == Op::CmpXchg;
-    if is_exchange || inst.access().rmw_op() >= RmwOp::Max {
-        let signed = !is_exchange && inst.access().rmw_op() <= RmwOp::Min;
-        second = using(extend(selector, second.vreg, inst.ty, signed));
-    }
-    let result = selector.result(value);
-    if is_exchange {
-        let new = operand(selector, value, 2)?;
-        selector.emit(rows::EXCHANGE, result, &[address, second, new], immediates);
-    } else {
-        selector.emit(rows::UPDATE, result, &[address, second], immediates);
-    }
     Ok(())
 }
 

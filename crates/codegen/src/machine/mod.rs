@@ -1,6 +1,7 @@
 //! Machine code before it is encoded: in SSA form over virtual registers, and then with a register for each operand.
 
 mod edges;
+mod exceptions;
 mod listing;
 pub mod passes;
 mod registers;
@@ -9,6 +10,7 @@ mod rows;
 pub(crate) mod testing;
 
 pub use edges::*;
+pub use exceptions::*;
 pub use registers::*;
 pub use rows::*;
 
@@ -84,6 +86,7 @@ pub struct Opcode(pub u16);
 
 impl Opcode {
     /// The first instruction of the entry block. It defines the arguments, in fixed registers, and emits nothing.
+    /// In the successors of a call that is a terminator, it comes first too, and defines the results or the exception.
     pub const ENTRY: Self = Self(0);
     /// A definition, then a use of the same class, which is immediate 1. It emits nothing if the registers are equal.
     pub const COPY: Self = Self(1);
@@ -221,6 +224,8 @@ pub struct MachineFunction {
     pub reserved: SmallVec<[Reg; 2]>,
     /// It calls `setjmp` or its like, so no two values share a spill slot.
     pub calls_returns_twice: bool,
+    /// Some call can unwind to a landing pad.
+    pub has_invokes: bool,
     /// The callee-saved registers that allocation used, in ascending order.
     pub used_callee_saved: Vec<Reg>,
 }
@@ -252,6 +257,7 @@ impl MachineFunction {
         self.frame_objects.clear();
         self.reserved.clear();
         self.calls_returns_twice = false;
+        self.has_invokes = false;
         self.used_callee_saved.clear();
     }
 

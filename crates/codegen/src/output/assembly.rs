@@ -2,6 +2,7 @@
 
 use super::image::{Fixup, Image, Piece, Section, Source};
 use super::symbols::{Entry, Place, SymbolId, Symbols};
+use super::unwind::{INDIRECT_RELATIVE_32, RELATIVE_32};
 use super::{CompiledFunction, ObjectFormat, Text, Unwind};
 use lemmac_ir::{Module, Result};
 use object::elf;
@@ -193,7 +194,7 @@ impl Listing<'_> {
         if piece.symbol.is_some() && !self.symbols[piece.symbol].is_label {
             self.directive(".size", piece.symbol, format_args!(", {}", piece.size));
             let start = self.symbols.starts[piece.owner.index()];
-            if start.is_some() {
+            if start.is_some() && piece.symbol == self.symbols.of_global(piece.owner) {
                 self.directive(".set", start, format_args!(", .-{}", piece.size));
             }
         }
@@ -205,6 +206,14 @@ impl Listing<'_> {
         let unwinds = self.format.code_object.is_none();
         if unwinds {
             put!(self, "\t.cfi_startproc\n");
+        }
+        if let Some(table) = &function.exceptions {
+            self.directive(
+                &format!(".cfi_personality {INDIRECT_RELATIVE_32},"),
+                self.symbols.addresses[&table.personality],
+                "",
+            );
+            self.directive(&format!(".cfi_lsda {RELATIVE_32},"), self.symbols.exception_tables[&function.id], "");
         }
         for text in &function.text {
             match *text {

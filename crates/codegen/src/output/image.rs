@@ -6,7 +6,7 @@
 use super::initializers::{Contents, Cursor, Sum};
 use super::sections::{self, SectionKey, Standard};
 use super::symbols::{Place, SymbolId, Symbols, is_emitted};
-use super::{CompiledFunction, Descriptor, ObjectFormat, refuse, refuse_module_assembly};
+use super::{CompiledFunction, Descriptor, ExceptionTable, ObjectFormat, Symbol, refuse, refuse_module_assembly};
 use lemmac_ir::{GlobalId, GlobalKind, Linkage, Module, Op, Result, Value, round_up};
 use object::elf;
 use rustc_hash::FxHashMap;
@@ -36,6 +36,8 @@ pub enum Source<'a> {
     Bytes(&'a [u8]),
     Constant(Value),
     Descriptor(&'a Descriptor),
+    Exceptions(&'a ExceptionTable),
+    Address(GlobalId),
 }
 
 /// A run of a section that one function or variable fills.
@@ -192,6 +194,7 @@ impl<'a> Image<'a> {
         };
         self.place(sections::choose(module, global, sections::TEXT, is_retained)?, code)?;
         self.symbols.add_blocks(function);
+        function.exceptions.iter().try_for_each(|table| self.place_exceptions(owner, table))?;
         if function.read_only.is_empty() {
             return Ok(());
         }
@@ -203,6 +206,27 @@ impl<'a> Image<'a> {
             ..code
         };
         self.place(sections::READ_ONLY.key_for(module, global, false)?, constants)
+    }
+
+    fn place_exceptions(&mut self, owner: GlobalId, table: &'a ExceptionTable) -> Result<()> {
+        let symbol = self.symbols.add_label(format!(".Lexceptions{}", owner.0), Place::Undefined);
+        self.symbols.exception_tables.insert(owner, symbol);
+        let piece = Piece {
+            owner,
+            symbol,
+            offset: 0,
+            size: table.bytes.len() as u64,
+            align: 4,
+            source: Source::Exceptions(table),
+        };
+        self.place(sections::EXCEPTIONS.key_for(self.module, &self.module[owner], false)?, piece)?;
+        for global in table.types.iter().map(|entry| entry.1).chain([table.personality]) {
+            if !self.symbols.addresses.contains_key(&global) {
+                let (symbol, size, source) = (self.symbols.add_address(global), POINTER_SIZE, Source::Address(global));
+                self.place(sections::RELOCATED.key(), Piece { symbol, size, align: size, source, ..piece })?;
+            }
+        }
+        Ok(())
     }
 
     fn place_variable(&mut self, id: GlobalId, initializer: Value, is_constant: bool, is_retained: bool) -> Result<()> {
@@ -308,6 +332,21 @@ impl<'a> Image<'a> {
                     let (kind, symbol) = (self.format.relative[0], self.symbols.of_global(owner));
                     let (offset, addend) = (offset + DESCRIPTOR_ENTRY, DESCRIPTOR_ENTRY as i64);
                     self.add_fixup(section, Fixup { offset, kind, symbol, addend });
+                }
+                Source::Exceptions(table) => {
+                    self.write_bytes(at, &table.bytes);
+                    for (distance, global) in &table.types {
+                        let (kind, symbol) = (self.format.relative[1], self.symbols.addresses[global]);
+                        self.add_fixup(
+                            section,
+                            Fixup { offset: offset + u64::from(*distance), kind, symbol, addend: 0 },
+                        );
+                    }
+                }
+                Source::Address(global) => {
+                    let (kind, symbol) =
+                        (self.format.absolute[0], self.symbols.resolve(owner, Symbol::Global(global))?);
+                    self.add_fixup(section, Fixup { offset, kind, symbol, addend: 0 });
                 }
                 Source::Code(function) => {
                     self.write_bytes(at, &function.code);

@@ -5,6 +5,7 @@
 
 mod assembly;
 mod elf;
+mod exceptions;
 mod image;
 mod initializers;
 mod sections;
@@ -13,6 +14,7 @@ mod unwind;
 
 pub use assembly::write_assembly;
 pub use elf::write_object;
+pub use exceptions::{CallRange, Clause, ExceptionTable, Handlers};
 
 use lemmac_ir::{Block, Error, Global, GlobalId, Module, Result};
 
@@ -75,6 +77,8 @@ pub struct CompiledFunction {
     pub labels: Vec<(Block, u32)>,
     /// Constants and jump tables, aligned to 16 bytes. They need no relocation.
     pub read_only: Vec<u8>,
+    /// Only if some call can unwind to a landing pad.
+    pub exceptions: Option<Box<ExceptionTable>>,
     /// The instructions and their labels, if a listing was asked for. `Symbol::Block` is defined here too.
     pub text: Vec<Text>,
 }

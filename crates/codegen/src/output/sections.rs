@@ -20,11 +20,12 @@ pub const READ_ONLY: Standard = Standard(".rodata", elf::SHT_PROGBITS, SHF_ALLOC
 pub const CONSTRUCTORS: Standard = Standard(".init_array", elf::SHT_INIT_ARRAY, WRITABLE);
 pub const DESTRUCTORS: Standard = Standard(".fini_array", elf::SHT_FINI_ARRAY, WRITABLE);
 pub const UNWIND: Standard = Standard(".eh_frame", elf::SHT_PROGBITS, SHF_ALLOC);
+pub const EXCEPTIONS: Standard = Standard(".gcc_except_table", elf::SHT_PROGBITS, SHF_ALLOC);
 pub const NOTE: Standard = Standard(".note", elf::SHT_NOTE, SHF_ALLOC);
 /// Its presence says that the stack need not be executable.
 pub const STACK_NOTE: Standard = Standard(".note.GNU-stack", elf::SHT_PROGBITS, 0);
 const STRINGS: Standard = Standard(".rodata.str1.1", elf::SHT_PROGBITS, SHF_ALLOC | SHF_MERGE | SHF_STRINGS);
-const RELOCATED: Standard = Standard(".data.rel.ro", elf::SHT_PROGBITS, WRITABLE);
+pub const RELOCATED: Standard = Standard(".data.rel.ro", elf::SHT_PROGBITS, WRITABLE);
 const DATA: Standard = Standard(".data", elf::SHT_PROGBITS, WRITABLE);
 const ZEROS: Standard = Standard(".bss", elf::SHT_NOBITS, WRITABLE);
 const THREAD_DATA: Standard = Standard(".tdata", elf::SHT_PROGBITS, WRITABLE | SHF_TLS);

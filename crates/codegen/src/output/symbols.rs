@@ -104,6 +104,10 @@ pub struct Symbols<'a> {
     /// By global, the label at its start if anything needs one.
     pub starts: Vec<SymbolId>,
     blocks: FxHashMap<(GlobalId, Block), SymbolId>,
+    /// By function, the start of its table of exceptions.
+    pub exception_tables: FxHashMap<GlobalId, SymbolId>,
+    /// By personality or type of exception, the word that holds its address.
+    pub addresses: FxHashMap<GlobalId, SymbolId>,
     is_for_library: bool,
 }
 
@@ -156,6 +160,8 @@ impl<'a> Symbols<'a> {
             read_only,
             starts,
             blocks: FxHashMap::default(),
+            exception_tables: FxHashMap::default(),
+            addresses: FxHashMap::default(),
             is_for_library,
         })
     }
@@ -180,6 +186,18 @@ impl<'a> Symbols<'a> {
     pub fn add_read_only(&mut self, function: GlobalId) -> SymbolId {
         self.read_only[function.index()] = self.add_label(format!(".LCPI{}", function.0), Place::Undefined);
         self.read_only[function.index()]
+    }
+
+    /// The word for a global's address. It has the name that other compilers give it, so a program needs only one.
+    pub fn add_address(&mut self, global: GlobalId) -> SymbolId {
+        let target = &self[self.of_global(global)];
+        let name = [b"DW.ref.", &*target.name].concat();
+        let is_own = target.binding == elf::STB_LOCAL;
+        let (binding, visibility) =
+            if is_own { (elf::STB_LOCAL, elf::STV_DEFAULT) } else { (elf::STB_WEAK, elf::STV_HIDDEN) };
+        let symbol = self.push(Entry { binding, visibility, kind: elf::STT_OBJECT, ..Entry::external(name.into()) });
+        self.addresses.insert(global, symbol);
+        symbol
     }
 
     /// The symbol of a kernel's descriptor. No other definition may take the kernel's place, as the two belong together.

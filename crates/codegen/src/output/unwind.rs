@@ -1,8 +1,8 @@
-//! `.eh_frame`: one common entry, then one entry for each function, with the bytes that an assembler would make of
-//! the listing's `.cfi` directives.
+//! `.eh_frame`: a common entry for each personality, then an entry for each of its functions, with the bytes that an
+//! assembler would make of the listing's `.cfi` directives.
 
 use super::image::{Fixup, Image, Source};
-use super::symbols::Place;
+use super::symbols::{Place, SymbolId};
 use super::{ObjectFormat, Unwind, sections};
 
 // DWARF's `DW_CFA_` operations. The first three hold an operand of six bits.
@@ -20,26 +20,42 @@ const OFFSET_EXTENDED_SIGNED: u8 = 0x11;
 /// A saved register's offset is stored in this unit.
 const DATA_FACTOR: i64 = -4;
 /// `DW_EH_PE_pcrel | DW_EH_PE_sdata4`
-const RELATIVE_32: u8 = 0x1b;
+pub const RELATIVE_32: u8 = 0x1b;
+/// With `DW_EH_PE_indirect`: the distance is to a word that holds the address.
+pub const INDIRECT_RELATIVE_32: u8 = 0x9b;
 const SECTION_ALIGN: usize = 8;
 
 pub fn add_unwind_table(image: &mut Image) {
-    let mut bytes = common_entry(image.format);
-    let mut fixups = Vec::new();
-    let mut last_entry = 0;
+    let mut functions = Vec::new();
     for (section, pieces) in image.sections.iter().map(|section| &section.pieces).enumerate() {
         for piece in pieces {
             let Source::Code(function) = piece.source else { continue };
+            let personality = function.exceptions.as_ref().map(|table| image.symbols.addresses[&table.personality]);
+            functions.push((personality, function, Place::At { section, offset: piece.offset }));
+        }
+    }
+    functions.sort_by_key(|entry| entry.0.map(|personality| &image.symbols[personality].name));
+
+    let (mut bytes, mut fixups, mut last_entry, kind) = (Vec::new(), Vec::new(), 0, image.format.relative[1]);
+    let mut refer = |bytes: &mut Vec<u8>, symbol| {
+        fixups.push(Fixup { offset: bytes.len() as u64, kind, symbol, addend: 0 });
+        bytes.extend([0; 4]);
+    };
+    for alike in functions.chunk_by(|left, right| left.0 == right.0) {
+        let common = bytes.len();
+        common_entry(&mut bytes, image.format, alike[0].0, &mut refer);
+        for &(personality, function, place) in alike {
             last_entry = bytes.len();
-            // Its length, the distance back to the common entry, and the function's address and size.
-            for field in [0, last_entry + 4, 0, function.code.len()] {
-                bytes.extend((field as u32).to_le_bytes());
-            }
+            // Its length, and the distance back to the common entry.
+            bytes.extend([0, last_entry + 4 - common].into_iter().flat_map(|field| (field as u32).to_le_bytes()));
             // A label, since the function's symbol may come to mean another object's copy.
-            let symbol = image.symbols.add_label(String::new(), Place::At { section, offset: piece.offset });
-            fixups.push(Fixup { offset: last_entry as u64 + 8, kind: image.format.relative[1], symbol, addend: 0 });
-            // No augmentation data.
-            bytes.push(0);
+            refer(&mut bytes, image.symbols.add_label(String::new(), place));
+            bytes.extend((function.code.len() as u32).to_le_bytes());
+            // The length of the augmentation data.
+            bytes.push(if personality.is_some() { 4 } else { 0 });
+            if personality.is_some() {
+                refer(&mut bytes, image.symbols.exception_tables[&function.id]);
+            }
             let mut position = 0;
             for &(offset, change) in &function.unwind {
                 advance(&mut bytes, offset - std::mem::replace(&mut position, offset));
@@ -59,14 +75,26 @@ pub fn add_unwind_table(image: &mut Image) {
     (section.bytes, section.fixups) = (bytes, fixups);
 }
 
-fn common_entry(format: &ObjectFormat) -> Vec<u8> {
+fn common_entry(
+    bytes: &mut Vec<u8>,
+    format: &ObjectFormat,
+    personality: Option<SymbolId>,
+    refer: &mut impl FnMut(&mut Vec<u8>, SymbolId),
+) {
+    let start = bytes.len();
     // Its length, the mark of a common entry, version 1, the augmentation, and code offsets in bytes.
-    let mut bytes = b"\0\0\0\0\0\0\0\0\x01zR\0\x01".to_vec();
-    signed(&mut bytes, DATA_FACTOR);
-    bytes.extend([format.return_address as u8, 1, RELATIVE_32]);
-    encode(&mut bytes, Unwind::FrameAddress { register: format.stack_pointer, offset: 0 });
-    finish_entry(&mut bytes, 0, 4);
-    bytes
+    bytes.extend(b"\0\0\0\0\0\0\0\0\x01");
+    bytes.extend(if personality.is_some() { "zPLR\0\x01" } else { "zR\0\x01" }.bytes());
+    signed(bytes, DATA_FACTOR);
+    bytes.extend([format.return_address as u8, if personality.is_some() { 7 } else { 1 }]);
+    if let Some(personality) = personality {
+        bytes.push(INDIRECT_RELATIVE_32);
+        refer(bytes, personality);
+        bytes.push(RELATIVE_32);
+    }
+    bytes.push(RELATIVE_32);
+    encode(bytes, Unwind::FrameAddress { register: format.stack_pointer, offset: 0 });
+    finish_entry(bytes, start, 4);
 }
 
 /// Pads the entry that begins at `start` with no-ops, and fills in its length.
@@ -114,7 +142,7 @@ fn encode(bytes: &mut Vec<u8>, change: Unwind) {
 }
 
 /// LEB128.
-fn unsigned(bytes: &mut Vec<u8>, mut value: u64) {
+pub fn unsigned(bytes: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
         bytes.push(value as u8 | 0x80);
         value >>= 7;
@@ -122,7 +150,7 @@ fn unsigned(bytes: &mut Vec<u8>, mut value: u64) {
     bytes.push(value as u8);
 }
 
-fn signed(bytes: &mut Vec<u8>, mut value: i64) {
+pub fn signed(bytes: &mut Vec<u8>, mut value: i64) {
     while !(-0x40..0x40).contains(&value) {
         bytes.push(value as u8 | 0x80);
         value >>= 7;

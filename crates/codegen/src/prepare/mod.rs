@@ -12,14 +12,18 @@ mod atomics;
 pub mod build;
 mod constants;
 mod conversions;
+mod exceptions;
 mod floats;
 mod intrinsics;
 mod masked;
+mod protector;
 mod slots;
 mod switches;
 mod transfers;
 
 pub(crate) use constants::{is_vector_of_addresses, lower_constant};
+pub use exceptions::lower_exceptions;
+pub use protector::protect_stack;
 
 use crate::Legality;
 use build::{Build, is_odd_int, refuse, without_pointers};

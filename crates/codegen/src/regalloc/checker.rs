@@ -106,6 +106,7 @@ impl Checker<'_> {
             }
             self.check_instructions(block)?;
             let Some(old) = before.blocks.get(block.index()) else { continue };
+            self.check_arrivals(block)?;
             require!(old.successors.len() == after[block].successors.len(), "{block:?} has other successors");
             for (&target, &next) in old.successors.iter().zip(&after[block].successors) {
                 let is_split = next.index() >= before.blocks.len() && after[next].successors[..] == [target];
@@ -118,6 +119,23 @@ impl Checker<'_> {
             }
         }
         require!(listed.is_empty(), "a block lists a predecessor that does not lead to it");
+        Ok(())
+    }
+
+    /// Nothing may write the registers of an `ENTRY` between the call that fills them and the `ENTRY` itself.
+    fn check_arrivals(&self, block: MBlock) -> Verdict {
+        let (before, after) = (self.before, self.after);
+        let insts = after.insts_of(block);
+        let Some(position) = insts.iter().position(|inst| inst.opcode == Opcode::ENTRY) else { return Ok(()) };
+        let follows_call = |source: &MBlock| before.terminator(*source).traits.any(Traits::CALL);
+        require!(before[block].predecessors.iter().all(follows_call), "{block:?} has an entry after no call");
+        let splits = after[block].predecessors.iter().filter(|source| source.index() >= before.blocks.len());
+        for inst in splits.flat_map(|&split| after.insts_of(split)).chain(&insts[..position]) {
+            let arrives = |reg: Reg| after.operands_of(&insts[position]).iter().any(|operand| operand.reg == reg);
+            let is_harmless =
+                after.operands_of(inst).iter().all(|operand| operand.role == Role::Use || !arrives(operand.reg));
+            require!(is_harmless && inst.clobbers == 0, "{inst:?} destroys what arrives in {block:?}");
+        }
         Ok(())
     }
 

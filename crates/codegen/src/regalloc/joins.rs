@@ -4,7 +4,7 @@ use super::order::cost;
 use super::values::LATER;
 use super::walk::Held;
 use super::{Allocator, indices, refill};
-use crate::machine::{MBlock, MachineFunction, Reg, VReg};
+use crate::machine::{MBlock, MachineFunction, Opcode, Reg, VReg};
 
 /// The share of a join's frequency with which a value must arrive in registers to stay in one.
 const MIN_SHARE: f32 = 0.35;
@@ -84,6 +84,15 @@ impl Allocator {
         }
         for value in self.joins.arriving.drain(..) {
             self.joins.arrivals[value.index()] = ABSENT;
+        }
+        // The moves on the edges into a landing pad must spare the registers that the exception arrives in.
+        let first = &function.insts_of(block)[0];
+        if first.opcode == Opcode::ENTRY {
+            for operand in function.operands_of(first) {
+                if self.walk[operand.reg].holder.is_some() {
+                    self.release(operand.reg);
+                }
+            }
         }
     }
 

@@ -111,6 +111,9 @@ pub(crate) fn select<T: Target>(
         selector.count_selected(additions);
     }
     finish::finish(selector.machine, selector.scratch, T::ZERO_EXTEND);
+    if selector.machine.has_invokes {
+        crate::machine::make_calls_terminators(selector.machine);
+    }
     Ok(selector.frame)
 }
 
@@ -236,7 +239,8 @@ impl<T: Target> Selector<'_, T> {
         self.function.is_constant(value) || self.is_fixed_alloca(value)
     }
 
-    fn frame_object(&mut self, alloca: Value) -> FrameObjectId {
+    /// Requires an `alloca` that has a place in the frame.
+    pub fn frame_object(&mut self, alloca: Value) -> FrameObjectId {
         if self.scratch.places[alloca.index()] == UNPLACED {
             let (size, align) = (self.fixed_size(alloca).unwrap_or(0), self.function[alloca].align());
             self.scratch.places[alloca.index()] =

@@ -18,6 +18,7 @@
 //!     ; link: gnu shared, lld static     how to link: lld or gnu; pie, static or shared [default: lld pie]
 //!     // clang: FLAGS    more flags for clang
 //!     // halves: MACRO   compile it with MACRO as 1 and as 2, one half by lemmac and the other by clang, both ways
+//!     // cpu: max        the core that QEMU emulates [default: cortex-a72, which is Armv8.0]
 //!
 //! `cargo test -p lemmac -- WORD` runs the tests whose path holds WORD. `UPDATE_EXPECT=1` rewrites NAME.expected.
 

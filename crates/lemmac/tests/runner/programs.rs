@@ -75,5 +75,6 @@ fn link_and_run(case: &Case, objects: &[PathBuf], link: &str) -> Outcome<String>
         inputs.push(link(&library, "-shared", "so")?);
     }
     let program = link(&inputs, if kind == "static" { "-static" } else { "-pie" }, "out")?;
-    output_of(tool("qemu-aarch64").args(["-cpu", "cortex-a72", "-L", SYSROOT]).arg(program))
+    let processor = case.directives("cpu").next().unwrap_or("cortex-a72");
+    output_of(tool("qemu-aarch64").args(["-cpu", processor, "-L", SYSROOT]).arg(program))
 }

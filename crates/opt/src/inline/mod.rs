@@ -12,7 +12,7 @@ use crate::graph::Graph;
 use crate::program::Body;
 use crate::queries::{all_values, size_of};
 use estimate::Estimator;
-use lemmac_ir::{Attr, Function, GlobalId, GlobalKind, Module, Op, TailKind, Value};
+use lemmac_ir::{Attr, AttrSet, Function, GlobalId, GlobalKind, Module, Op, TailKind, Value};
 use splice::Splicer;
 
 // The growth that one call may cause is the sum of those that apply, in units of `size_of`.
@@ -178,6 +178,15 @@ fn is_possible(module: &Module, caller: &Function, call: Value, callee: &Body) -
         && !module[site.attributes].function.has(Attr::NoInline)
         && (!callee.summary.has_landing_pads || personality_of(module, caller.id) == personality_of(module, id))
         && summary::are_compatible(&own.function, &other.function)
+        && (protection(&own.function) >= protection(&other.function)
+            || module.call_has(caller, call, Attr::AlwaysInline))
+}
+
+/// A callee's buffers must not move to a frame that is guarded less.
+fn protection(attributes: &AttrSet) -> Option<usize> {
+    [Attr::StackProtect, Attr::StackProtectStrong, Attr::StackProtectRequired]
+        .iter()
+        .rposition(|&attr| attributes.has(attr))
 }
 
 pub fn personality_of(module: &Module, function: GlobalId) -> Value {

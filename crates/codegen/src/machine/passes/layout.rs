@@ -81,7 +81,7 @@ impl Layout {
         for source in function.block_ids() {
             let terminator = function.terminator(source);
             match (&function[source].successors[..], self.frequencies.leaving(source)) {
-                (&[target], _) if terminator.opcode == Opcode::JUMP => {
+                (&[target, ..], _) if terminator.opcode == Opcode::JUMP || terminator.traits.any(Traits::CALL) => {
                     self.edges.push((function[source].frequency * (1.0 + TAKEN_COST), source, target));
                 }
                 (targets, frequencies @ &[first, second]) if terminator.traits.any(Traits::CONDITIONAL) => {

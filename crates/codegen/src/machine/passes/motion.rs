@@ -39,6 +39,8 @@ enum Kind {
 /// The parts of a block, in order. Within one, instructions keep their original order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
 enum Zone {
+    /// What arrives in fixed registers.
+    Entry,
     Sunk,
     Body,
     /// What is hoisted here, and the next values of phis.
@@ -147,6 +149,7 @@ impl Motion {
                 && !inst.traits.any(Traits::LOADS | Traits::STORES | Traits::ORDERED);
             let zone = match inst.traits.any(Traits::TERMINATOR) {
                 true => Zone::Terminator,
+                false if inst.opcode == Opcode::ENTRY => Zone::Entry,
                 false if is_last_compare => Zone::Compare,
                 false => Zone::Body,
             };

@@ -1,0 +1,3 @@
+// error: compile
+// clang: -mbranch-protection=standard
+int unprotected(void) { return 0; }
