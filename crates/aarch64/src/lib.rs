@@ -16,7 +16,7 @@ mod select;
 mod text;
 
 use lemmac_codegen::machine::{MachineFunction, Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
-use lemmac_codegen::output::{CompiledFunction, ObjectFormat};
+use lemmac_codegen::output::{CompiledFunction, ObjectFormat, OwnSections};
 use lemmac_codegen::{Allocated, Selector, Target, TargetRules};
 use lemmac_ir::{Function, Level, Module, Result, Type, Value};
 use object::elf;
@@ -31,6 +31,7 @@ pub const OBJECT_FORMAT: ObjectFormat = ObjectFormat {
     relative: [elf::R_AARCH64_PREL64, elf::R_AARCH64_PREL32],
     stack_pointer: 31,
     return_address: 30,
+    own_sections: OwnSections { functions: false, variables: false },
     code_object: None,
 };
 

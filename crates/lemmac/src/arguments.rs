@@ -1,6 +1,7 @@
 //! The command line. LLVM's users write long options with one dash and short ones with two, so the words are first
 //! respelled the way that `clap` expects.
 
+use crate::cc;
 use crate::check::{self, CheckArguments};
 use crate::failure::Failure;
 use crate::manual::RulesArguments;
@@ -8,6 +9,7 @@ use crate::prove::{self, ProveArguments};
 use crate::run;
 use crate::target;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use lemmac_codegen::output::OwnSections;
 use lemmac_ir::Level;
 use lemmac_opt::Pipeline;
 use std::ffi::OsString;
@@ -16,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
 Examples:
+  lemmac cc -O2 -static a.c -o a                compile C, with clang as the front end
   lemmac compile -O2 in.bc -o out.o             optimize, and write an AArch64 object
   lemmac opt -passes=sroa,instcombine -S in.ll  run two passes, and print the IR
   lemmac llc in.ll -o -                         print assembly text, without optimizing the IR
@@ -40,6 +43,17 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile and link C, with clang's front end and clang's options
+    #[command(after_help = cc::HELP)]
+    Cc,
+    /// The same for C++
+    #[command(name = "c++", after_help = cc::HELP)]
+    Cxx,
+    /// Make lemmac-cc and lemmac-c++, for tools that want a compiler in one word
+    Links {
+        /// Where to make them [default: beside lemmac]
+        folder: Option<PathBuf>,
+    },
     /// Optimize IR and generate code: opt and llc in one process
     #[command(after_help = EXAMPLES)]
     Compile(CodeArguments),
@@ -70,6 +84,9 @@ pub struct Common {
     /// The file to write [default: NAME.o here for compile, NAME.s beside IN for llc, stdout for opt]
     #[arg(short, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// Call the input by this name in messages
+    #[arg(long, value_name = "NAME")]
+    pub input_name: Option<OsString>,
     /// 0 to 3; s and z mean 2 [default: 2, but opt runs no pass]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = parse_level)]
     level: Option<Level>,
@@ -133,6 +150,12 @@ struct CodeArguments {
     /// The code is position-independent either way, and links into any kind of program
     #[arg(long, value_name = "MODEL", value_parser = ["pic", "static"])]
     relocation_model: Option<String>,
+    /// Put each function in a section of its own, which a linker can drop
+    #[arg(long)]
+    function_sections: bool,
+    /// The same for variables
+    #[arg(long)]
+    data_sections: bool,
     /// For AMDGPU, write a code object that is ready to load, with no linker
     #[arg(long, conflicts_with = "filetype")]
     shared: bool,
@@ -157,11 +180,13 @@ pub struct Job {
     pub common: Common,
     pub pipeline: Option<Pipeline>,
     pub product: Product,
+    pub own_sections: OwnSections,
     pub output: PathBuf,
 }
 
 pub enum Task {
     Run(run::Arguments),
+    Links(Option<PathBuf>),
     Translate(Box<Job>),
     Prove(ProveArguments),
     Rules(RulesArguments),
@@ -170,6 +195,8 @@ pub enum Task {
 
 pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Task, Failure> {
     let job = match CommandLine::try_parse_from(respell(words)).map_err(Failure::Arguments)?.command {
+        Command::Cc | Command::Cxx => return Err(Failure::Usage("'cc' or 'c++' must be the first argument".into())),
+        Command::Links { folder } => return Ok(Task::Links(folder)),
         Command::Prove(arguments) => return Ok(Task::Prove(arguments)),
         Command::Rules(arguments) => return Ok(Task::Rules(arguments)),
         Command::Check(arguments) => return Ok(Task::Check(arguments)),
@@ -197,11 +224,17 @@ fn opt_job(OptArguments { common, passes, text, disable_output }: OptArguments) 
         Some(names) => Some(Pipeline::from_names(&names).map_err(|error| Failure::Usage(error.message))?),
         None => common.level.map(Pipeline::for_level),
     };
-    Ok(Job { common, pipeline, product: if disable_output { Product::Nothing } else { Product::Ir }, output })
+    Ok(Job {
+        common,
+        pipeline,
+        product: if disable_output { Product::Nothing } else { Product::Ir },
+        own_sections: OwnSections::default(),
+        output,
+    })
 }
 
 fn code_job(
-    CodeArguments { common, filetype, shared, .. }: CodeArguments,
+    CodeArguments { common, filetype, shared, function_sections, data_sections, .. }: CodeArguments,
     pipeline: Option<Pipeline>,
     default_type: FileType,
     default_name: &Path,
@@ -211,7 +244,14 @@ fn code_job(
     common.mattr.iter().try_for_each(|features| target::check_features(features)).map_err(Failure::Usage)?;
     let filetype = if shared { FileType::Shared } else { filetype.unwrap_or(default_type) };
     let output = common.output.clone().unwrap_or_else(|| default_output(default_name, filetype));
-    Ok(Job { product: Product::Code(filetype, common.level.unwrap_or_default()), common, pipeline, output })
+    let own_sections = OwnSections { functions: function_sections, variables: data_sections };
+    Ok(Job {
+        product: Product::Code(filetype, common.level.unwrap_or_default()),
+        own_sections,
+        common,
+        pipeline,
+        output,
+    })
 }
 
 /// Only IR's own extensions are replaced, so the result is never the input's name.

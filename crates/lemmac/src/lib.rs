@@ -3,6 +3,7 @@
 //! This crate holds the command line, and all handling of files and processes. Run `lemmac --help` for its use.
 
 mod arguments;
+mod cc;
 mod check;
 mod failure;
 mod files;
@@ -30,7 +31,12 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> ExitCode {
-    match arguments::parse(std::env::args_os()) {
+    let words: Vec<_> = std::env::args_os().collect();
+    if let Some((language, arguments)) = cc::recognize(&words) {
+        return cc::run(language, arguments).unwrap_or_else(Failure::exit);
+    }
+    match arguments::parse(words.into_iter()) {
+        Ok(Task::Links(folder)) => cc::make_links(folder.as_deref()).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
         Ok(Task::Translate(job)) => stages::run(&job).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
         Ok(Task::Check(arguments)) => check::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from),
         Ok(Task::Run(arguments)) => run::run(&arguments).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),

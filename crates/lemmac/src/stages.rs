@@ -7,7 +7,7 @@ use crate::target;
 use crate::user_rules::UserRules;
 use crate::watcher::Watcher;
 use lemmac_aarch64::{AArch64, OBJECT_FORMAT};
-use lemmac_codegen::output::{write_assembly, write_object};
+use lemmac_codegen::output::{ObjectFormat, write_assembly, write_object};
 use lemmac_codegen::{Options, Worker};
 use lemmac_ir::{Error, Function, Global, GlobalId, Linkage, Module, Observer, Result, StoredBodies};
 use lemmac_llvm::ReadOptions;
@@ -27,7 +27,10 @@ pub fn run(job: &Job) -> std::result::Result<(), Failure> {
         return Err(Failure::Usage("an object is not for a terminal; use -o FILE or -filetype=asm".into()));
     }
     // The process is about to end, which frees memory faster than dropping it does.
-    let input = ManuallyDrop::new(Input::read(&job.common.input)?);
+    let mut input = ManuallyDrop::new(Input::read(&job.common.input)?);
+    if let Some(name) = &job.common.input_name {
+        input.name = name.display().to_string();
+    }
     let user_rules = UserRules::load(&job.common)?;
     let watcher = Watcher::new(&job.common);
     // One thread keeps what is printed in order.
@@ -125,7 +128,10 @@ fn translate(job: &Job, input: &Input, user_rules: Option<&UserRules>, watcher: 
             } else {
                 let compile =
                     |worker: &mut Worker, id| worker.compile(&AArch64, &module, take(id)?, &options, observer);
-                (for_each_body(&module, is_wanted, compile)?, OBJECT_FORMAT)
+                (
+                    for_each_body(&module, is_wanted, compile)?,
+                    ObjectFormat { own_sections: job.own_sections, ..OBJECT_FORMAT },
+                )
             };
             let compiled = compiled.leak();
             let output = observer.time("write", || match filetype {

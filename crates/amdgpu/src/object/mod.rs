@@ -55,6 +55,7 @@ pub fn object_format(module: &Module, kernels: &[Kernel], settings: &Settings) -
         relative: [relocation::REL64, relocation::REL32],
         stack_pointer: 0,
         return_address: 0,
+        own_sections: Default::default(),
         code_object: Some(code_object),
     }
 }

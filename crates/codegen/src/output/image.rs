@@ -192,7 +192,7 @@ impl<'a> Image<'a> {
             align: global.align.unwrap_or(1).max(self.format.code_align).max(function.align),
             source: Source::Code(function),
         };
-        self.place(sections::choose(module, global, sections::TEXT, is_retained)?, code)?;
+        self.place(sections::choose(module, global, sections::TEXT, self.format.own_sections, is_retained)?, code)?;
         self.symbols.add_blocks(function);
         function.exceptions.iter().try_for_each(|table| self.place_exceptions(owner, table))?;
         if function.read_only.is_empty() {
@@ -245,7 +245,7 @@ impl<'a> Image<'a> {
         }
         let usual = sections::usual_for_variable(module, global, initializer, self.contents(initializer), is_constant);
         let piece = Piece { owner: id, symbol, offset: 0, size, align, source: Source::Constant(initializer) };
-        self.place(sections::choose(module, global, usual, is_retained)?, piece)
+        self.place(sections::choose(module, global, usual, self.format.own_sections, is_retained)?, piece)
     }
 
     /// Each element of the list is a priority, a function, and perhaps a global whose fate the entry shares.

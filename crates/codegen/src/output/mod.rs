@@ -95,7 +95,15 @@ pub struct ObjectFormat {
     /// DWARF's numbers.
     pub stack_pointer: u16,
     pub return_address: u16,
+    pub own_sections: OwnSections,
     pub code_object: Option<CodeObject>,
+}
+
+/// Which definitions get a section each.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct OwnSections {
+    pub functions: bool,
+    pub variables: bool,
 }
 
 /// What an object for a GPU has besides. It has no unwind table, and none of the variables in LDS.

@@ -1,7 +1,7 @@
 //! Which section a function or a variable belongs in, and how it is aligned there.
 
 use super::initializers::Contents;
-use super::refuse;
+use super::{OwnSections, refuse};
 use lemmac_ir::{ComdatKind, Compound, Global, Kind, Module, Op, Result, Type, UnnamedAddr, Value};
 use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_MERGE, SHF_STRINGS, SHF_TLS, SHF_WRITE};
 use std::borrow::Cow;
@@ -99,8 +99,19 @@ impl SectionKey<'_> {
 }
 
 /// The section that `global` names, or else the `usual` one.
-pub fn choose<'a>(module: &Module, global: &'a Global, usual: Standard, is_retained: bool) -> Result<SectionKey<'a>> {
+pub fn choose<'a>(
+    module: &Module,
+    global: &'a Global,
+    usual: Standard,
+    own: OwnSections,
+    is_retained: bool,
+) -> Result<SectionKey<'a>> {
     let Some(name) = global.section.as_deref().filter(|name| !name.is_empty()) else {
+        // The linker takes mergeable strings apart anyway.
+        let is_apart = if global.is_function() { own.functions } else { own.variables && usual.2 & SHF_MERGE == 0 };
+        if is_apart {
+            return usual.key_with_suffix(&global.name).owned_by(module, global, is_retained);
+        }
         return usual.key_for(module, global, is_retained);
     };
     if name.contains(&0) {

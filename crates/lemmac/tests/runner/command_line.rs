@@ -1,7 +1,7 @@
 //! Tests of the command itself: its options, its files, its threads and its exit status.
 
 use crate::tools::{LEMMAC, in_scratch, same_text, tool};
-use crate::{Outcome, user_commands};
+use crate::{Outcome, toolchains, user_commands};
 use libtest_mimic::Trial;
 use std::fmt::Write;
 use std::fs;
@@ -157,6 +157,10 @@ pub fn trials() -> Vec<Trial> {
         for &(name, script, expected) in scripts {
             trials.push(trial(name, Box::new(move |folder| run_script(folder, program, script, expected))));
         }
+    }
+    for &(name, script, expected) in toolchains::SCRIPTS {
+        let script = toolchains::preamble() + script;
+        trials.push(trial(name, Box::new(move |folder| run_script(folder, "", &script, expected))));
     }
     trials
 }

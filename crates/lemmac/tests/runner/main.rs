@@ -28,6 +28,7 @@ mod objects;
 mod programs;
 mod refinement;
 mod texts;
+mod toolchains;
 mod tools;
 mod user_commands;
 mod ways;
