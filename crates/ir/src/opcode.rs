@@ -320,6 +320,12 @@ impl Op {
         matches!(self, Op::Call | Op::Invoke)
     }
 
+    /// Whether it is `floor`, `ceil` or one of their like.
+    #[inline]
+    pub fn rounds_to_integer(self) -> bool {
+        matches!(self, Op::Floor | Op::Ceil | Op::FTrunc | Op::Rint | Op::NearbyInt | Op::Round | Op::RoundEven)
+    }
+
     properties! {
         is_constant CONSTANT;
         /// Its result depends only on its operands, and it has no effect, though it [`may_trap`](Self::may_trap).

@@ -7,6 +7,7 @@ pub mod combine;
 mod dead_code;
 mod duplicate;
 pub mod facts;
+mod floats;
 mod graph;
 mod inline;
 mod interprocedural;

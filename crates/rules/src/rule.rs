@@ -152,7 +152,7 @@ pub enum Derived {
 pub enum Expr {
     Number(i128),
     /// The bits of a number in a float type that holds it exactly.
-    FloatBits(f64, TypeId),
+    FloatBits(FloatLiteral, TypeId),
     Property(Property, NodeId),
     Relation(Relation, [NodeId; 2]),
     /// Of a scalar, or of one lane.
@@ -161,6 +161,28 @@ pub enum Expr {
     /// Whether all the pattern's operations that mark these flags with `?` have them.
     HasFlags(Flags),
     Apply(Builtin, Vec<Expr>),
+}
+
+/// Equal only to one with the same bits, so that the two zeros differ.
+#[derive(Clone, Copy)]
+pub struct FloatLiteral(pub f64);
+
+impl FloatLiteral {
+    pub fn to_bits(self) -> u64 {
+        self.0.to_bits()
+    }
+}
+
+impl PartialEq for FloatLiteral {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_bits() == other.to_bits()
+    }
+}
+
+impl std::fmt::Debug for FloatLiteral {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(out)
+    }
 }
 
 macro_rules! spelled {
@@ -214,6 +236,10 @@ spelled!(
         SignedMin "signed_min" 1,
         SignedMax "signed_max" 1,
         NonZero "non_zero" 1,
+        /// A mask of `llvm.is.fpclass` that has the value's class, unless it is poison. It may have any others.
+        Classes "classes" 1,
+        /// Whether the function's arithmetic in the value's type follows IEEE for subnormals.
+        KeepsSubnormals "keeps_subnormals" 1,
         IsConstant "is_constant" 1,
         OneUse "one_use" 1,
         /// A global whose distance from the code is fixed when linking.
@@ -326,6 +352,12 @@ impl Rule {
         }
     }
 
+    /// Whether its root lets rounding change, so that its two sides need be equal only as real numbers.
+    pub fn holds_over_reals(&self) -> bool {
+        let is_loose = |root: &Operation| root.flags & (Flags::REASSOC | Flags::ARCP) != Flags::NONE;
+        self.kind == RuleKind::Combine && self.operation(self.root).is_some_and(is_loose)
+    }
+
     /// A node of the pattern that has this type.
     pub fn witness(&self, ty: TypeId) -> Option<NodeId> {
         (0..=self.root).find(|&node| self.nodes[node].ty == ty)
@@ -350,6 +382,10 @@ impl Allowed {
 }
 
 impl Expr {
+    pub(crate) fn float(number: f64, ty: TypeId) -> Self {
+        Self::FloatBits(FloatLiteral(number), ty)
+    }
+
     /// Whether it is a relation of this node to another.
     pub fn relates(&self, node: NodeId) -> bool {
         matches!(self, Self::Relation(_, nodes) if nodes.contains(&node))

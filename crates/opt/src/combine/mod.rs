@@ -12,6 +12,7 @@ mod choices;
 mod compares;
 mod conditions;
 mod demanded;
+mod floats;
 mod initializers;
 mod inversion;
 mod members;
@@ -23,6 +24,7 @@ mod versions;
 
 use crate::alias::Aliases;
 use crate::facts::BitFacts;
+use crate::floats::FloatFacts;
 use lemmac_ir::{Attr, Block, Dominators, Function, Inst, KnownBits, Module, Op, Value, fold};
 use lemmac_rules::Additions;
 use smallvec::SmallVec;
@@ -44,6 +46,7 @@ pub struct Combiner {
 struct State {
     additions: Option<&'static Additions>,
     facts: BitFacts,
+    floats: FloatFacts,
     aliases: Aliases,
     conditions: conditions::Conditions,
     numbering: numbering::Numbering,
@@ -123,6 +126,7 @@ impl Walk<'_> {
         let instructions = state.versions.compute(self.module, self.function, self.dominators);
         state.numbering.reset(instructions / 2);
         state.facts.reset(self.function);
+        state.floats.reset(&self.module.attributes(self.function.id).function);
         state.aliases.reset();
         state.conditions.reset();
         state.accesses.reset();
@@ -139,6 +143,7 @@ impl Walk<'_> {
     fn visit_block(&mut self, block: Block) {
         self.state.visited[block.index()] = true;
         self.state.conditions.enter(self.function, self.dominators, block);
+        self.state.floats.enter(self.function, self.dominators, block);
         self.state.accesses.version = self.state.versions.on_entry(block);
         self.state.accesses.observers += 1;
         let mut value = self.function.first(block);
@@ -224,6 +229,7 @@ impl Walk<'_> {
         if self.function.as_u64(condition) == Some(1) {
             self.function.remove(assume);
         } else {
+            self.state.floats.assume(self.function, condition, block);
             self.state.conditions.assume(self.function, condition, block);
         }
     }
@@ -328,6 +334,7 @@ impl Walk<'_> {
             .or_else(|| self.fold_known_bits(value))
             .or_else(|| self.join_conditions(value))
             .or_else(|| self.apply_rules(value))
+            .or_else(|| self.simplify_floats(value))
             .or_else(|| self.regroup_conditions(value))
             .or_else(|| self.fold_into_choice(value))
     }

@@ -1,7 +1,7 @@
 //! Runs the rules of `rules/` inside the walk.
 
 use super::{Walk, inversion};
-use lemmac_ir::{Function, Inst, KnownBits, Op, Value};
+use lemmac_ir::{FloatClasses, Function, Inst, KnownBits, Op, Value};
 use lemmac_rules::{Additions, Facts, Phase, Relation, Rewriter, RuleSet};
 
 static RULES: RuleSet = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
@@ -46,6 +46,14 @@ impl Facts for Host<'_, '_> {
 
     fn relates(&mut self, relation: Relation, left: Value, right: Value) -> bool {
         self.walk.relates(relation, left, right)
+    }
+
+    fn classes(&mut self, value: Value) -> FloatClasses {
+        self.walk.float_classes(value)
+    }
+
+    fn keeps_subnormals(&self, value: Value) -> bool {
+        self.walk.keeps_subnormals(value)
     }
 
     fn is_never_poison(&mut self, value: Value) -> bool {

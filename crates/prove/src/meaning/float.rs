@@ -2,7 +2,7 @@
 //! payload.
 
 use super::{Execution, Lane, Operator};
-use crate::smt::{Format, Rounding, Sort, Term};
+use crate::smt::{CHOICE_DEPTH, Format, Rounding, Sort, Term};
 use lemmac_ir::{Flags, Op, Type};
 use num_bigint::BigInt;
 
@@ -36,10 +36,10 @@ pub fn float_to_integer(bits: Term, format: Format, width: u32, signed: bool) ->
 }
 
 fn is_signaling(bits: Term, format: Format) -> Term {
-    match bits.computed_float() {
+    bits.on_each_side(CHOICE_DEPTH, &|bits| match bits.computed_float() {
         Some(_) => Term::truth(false),
         None => bits.as_float(format).is_nan().and(bits.bit(format.precision - 2).negated()),
-    }
+    })
 }
 
 fn is_excluded(operator: &Operator, float: Term) -> Term {
@@ -50,7 +50,7 @@ fn with_sign(bits: Term, is_negative: Term) -> Term {
     is_negative.to_bit().concat(bits.extract(0, bits.width() - 1))
 }
 
-fn is_in_class(bits: Term, format: Format, mask: Term) -> Term {
+pub fn is_in_class(bits: Term, format: Format, mask: Term) -> Term {
     let (float, signals) = (bits.as_float(format), is_signaling(bits, format));
     let sizes = ["fp.isZero", "fp.isSubnormal", "fp.isNormal", "fp.isInfinite"].into_iter().zip(0..);
     let numbers = sizes.map(|(test, size)| {
@@ -76,7 +76,7 @@ impl Execution<'_> {
         let flips = Term::all([operator.has(Flags::NSZ), self.choice(Sort::Bool), float.float_is("fp.isZero")]);
         match bits.computed_float() {
             Some((_, nan)) => flips.choose(float.float_sign("fp.neg"), float).float_bits(nan),
-            None => flips.choose(with_sign(bits, bits.is_negative().negated()), bits),
+            None => flips.choose(with_sign(bits.like(0), float.float_is("fp.isNegative").negated()), bits),
         }
     }
 
@@ -129,10 +129,14 @@ impl Execution<'_> {
         let float = match op {
             Op::FNeg | Op::FAbs => {
                 let function = if op == Op::FNeg { "fp.neg" } else { "fp.abs" };
-                let computed = bits.computed_float().filter(|&(float, _)| float == first);
-                return Some(
-                    computed.map_or(new_sign(bits), |(_, nan)| first.float_sign(function).float_bits(new_sign(nan))),
-                );
+                let change = |bits: Term| match bits.computed_float().filter(|(float, _)| float.format() == format) {
+                    Some((float, nan)) => {
+                        let is_negative = Term::truth(op == Op::FNeg).and(nan.is_negative().negated());
+                        float.float_sign(function).float_bits(with_sign(nan, is_negative))
+                    }
+                    None => new_sign(bits),
+                };
+                return Some(bits.on_each_side(CHOICE_DEPTH, &change));
             }
             Op::CopySign => return Some(with_sign(bits, operands[1].is_negative())),
             Op::FPTrunc | Op::FPExt => first.convert_to_float(result, true),

@@ -8,10 +8,10 @@ mod float;
 mod integer;
 mod vector;
 
-pub use float::{float_compare, float_to_integer};
+pub use float::{float_compare, float_to_integer, is_in_class};
 pub use integer::int_compare;
 
-use crate::smt::{Format, Model, Sort, Term};
+use crate::smt::{CHOICE_DEPTH, Format, Model, Sort, Term};
 use lemmac_ir::{ApInt, Datum, Flags, Inst, Op, Type, Types};
 
 /// A scalar. A pointer is its address, and a float its bits.
@@ -35,25 +35,23 @@ impl Lane {
         Self { bits, poison: condition.choose(then.poison, otherwise.poison) }
     }
 
-    /// Whether `target` may stand for it. Any NaN may stand for one that arithmetic made.
+    /// Whether `target` may stand for it. Any NaN may stand for one that arithmetic made, but `fabs` fixes its sign.
     pub fn is_refined_by(self, target: Self) -> Term {
-        fn same(source: Term, target: Term, depth: u32) -> Term {
-            if let Some((float, _)) = source.computed_float() {
-                return float.equals(target.as_float(float.format()));
+        let is_same = |source: Term| match source.computed_float() {
+            Some((float, nan)) => {
+                let sign = nan.is_negative();
+                let has_sign = || {
+                    let read = |bits: Term| bits.computed_float().map_or(bits, |(_, nan)| nan).is_negative();
+                    float.is_nan().implies(target.bits.on_each_side(CHOICE_DEPTH, &read).equals(sign))
+                };
+                let is_equal = float.equals(target.bits.as_float(float.format()));
+                if sign.value().is_some() { is_equal.and(has_sign()) } else { is_equal }
             }
-            match source.as_choice() {
-                Some((condition, then, otherwise)) if source != target && has_computed_float(source, depth) => {
-                    condition.choose(same(then, target, depth - 1), same(otherwise, target, depth - 1))
-                }
-                _ => source.equals(target),
-            }
-        }
-        fn has_computed_float(bits: Term, depth: u32) -> bool {
-            let either =
-                |(_, then, otherwise)| [then, otherwise].iter().any(|&side| has_computed_float(side, depth - 1));
-            bits.computed_float().is_some() || depth > 0 && bits.as_choice().is_some_and(either)
-        }
-        self.poison.or(target.poison.negated().and(same(self.bits, target.bits, 6)))
+            None => source.equals(target.bits),
+        };
+        let is_same =
+            if self.bits == target.bits { Term::truth(true) } else { self.bits.on_each_side(CHOICE_DEPTH, &is_same) };
+        self.poison.or(target.poison.negated().and(is_same))
     }
 }
 

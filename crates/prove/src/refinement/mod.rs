@@ -14,7 +14,7 @@ pub use concrete::Outcome;
 
 use crate::meaning::{Symbolic, scalar_types};
 use crate::smt::{Answer, Model, Solver, SolverError, Term, with_fresh_terms};
-use lemmac_ir::{Attr, Datum, Function, Module, Type};
+use lemmac_ir::{Attr, Datum, Flags, Function, Module, Type};
 use lemmac_rules::Random;
 use program::Program;
 use std::time::Duration;
@@ -155,9 +155,13 @@ impl Pair<'_> {
         faults.extend(lanes.map(|(source, &target)| source.is_refined_by(target).negated()));
         let defined = source.undefined.negated();
         let whole = defined.and(Term::any(faults.iter().copied()));
-        let mut ask = |formula| match solve(solver, formula, limit) {
+        // No counterexample would count, so it is not worth a long search.
+        let is_loose = source.doubt.as_truth() == Some(true);
+        let search = if is_loose { GLANCE.min(limit) } else { limit };
+        let mut ask = |formula| match solve(solver, formula, limit, search) {
             Ok(Answer::Unsatisfiable) => Ok(None),
             Ok(Answer::Satisfiable(model)) => Ok(Some(model)),
+            Ok(Answer::Unknown) if is_loose => Err(self.doubted()),
             Ok(Answer::Unknown) => {
                 Err(Stop::Unknown(format!("the solver found no answer in {} s", limit.as_secs_f64())))
             }
@@ -185,11 +189,17 @@ impl Pair<'_> {
             }
             return self.explain(&model, &arguments, &target).map(Some);
         }
-        if is_doubted {
-            let cause = "the results differ only where the source may approximate, keep a signaling NaN or pick a zero";
-            return Err(Stop::Unknown(cause.into()));
-        }
-        Ok(None)
+        if is_doubted { Err(self.doubted()) } else { Ok(None) }
+    }
+
+    fn doubted(&self) -> Stop {
+        let has = |(bit, _): &(usize, _)| self.source.approximations.has(Flags(1 << bit));
+        let names: Vec<_> = Flags::NAMES.iter().enumerate().filter(has).map(|(_, name)| format!("'{name}'")).collect();
+        Stop::Unknown(if names.is_empty() {
+            "the results differ only where the source may keep a signaling NaN or pick a zero".into()
+        } else {
+            format!("the results differ only where the source may approximate, by {}", names.join(", "))
+        })
     }
 
     fn explain(&self, model: &Model, arguments: &[Symbolic], target: &symbolic::Run) -> Result<Counterexample, Stop> {
@@ -213,8 +223,9 @@ impl Pair<'_> {
     }
 }
 
-/// Most questions take no time. Of the others, weaker forms prove many that have products.
-fn solve(solver: &mut Solver, formula: Term, limit: Duration) -> Result<Answer, SolverError> {
+/// Most questions take no time. Of the others, weaker forms prove many that have products or float
+/// arithmetic. `search` is the time for such arithmetic itself.
+fn solve(solver: &mut Solver, formula: Term, limit: Duration, search: Duration) -> Result<Answer, SolverError> {
     if formula.has_products() {
         match solver.solve(formula, GLANCE.min(limit))? {
             Answer::Unknown => {}
@@ -229,7 +240,11 @@ fn solve(solver: &mut Solver, formula: Term, limit: Duration) -> Result<Answer, 
             }
         }
     }
-    solver.solve(formula, limit)
+    match formula.without_float_arithmetic() {
+        Some(weaker) if matches!(solver.solve(weaker, limit)?, Answer::Unsatisfiable) => Ok(Answer::Unsatisfiable),
+        Some(_) => solver.solve(formula, search),
+        None => solver.solve(formula, limit),
+    }
 }
 
 /// Pairs each of the source's choices with the target's next one of its sort, while there is one. The rest are zero.

@@ -2,7 +2,7 @@
 //! One that is not known here is refused, since it might change the verdict.
 
 use super::program::{Flattener, Refusal, StepId};
-use lemmac_ir::{ApInt, Attr, AttrSet, Attribute, Inst, IntPredicate, MdKind, Op, Type, Value};
+use lemmac_ir::{ApInt, Attr, AttrSet, Attribute, FloatClasses, Inst, IntPredicate, MdKind, Op, Type, Value};
 use num_bigint::BigInt;
 
 /// These say only how a value is passed, or what is done with memory, which the function does not touch.
@@ -20,26 +20,6 @@ const IDLE_ATTRIBUTES: [&str; 11] = [
     "writeonly",
 ];
 const IDLE_METADATA: [&str; 5] = ["dbg", "prof", "annotation", "unpredictable", "nosanitize"];
-
-/// The words of `nofpclass`, with their masks for `llvm.is.fpclass`.
-const FLOAT_CLASSES: [(&str, u32); 16] = [
-    ("all", 0x3ff),
-    ("nan", 0x3),
-    ("snan", 0x1),
-    ("qnan", 0x2),
-    ("inf", 0x204),
-    ("ninf", 0x4),
-    ("pinf", 0x200),
-    ("norm", 0x108),
-    ("nnorm", 0x8),
-    ("pnorm", 0x100),
-    ("sub", 0x90),
-    ("nsub", 0x10),
-    ("psub", 0x80),
-    ("zero", 0x60),
-    ("nzero", 0x20),
-    ("pzero", 0x40),
-];
 
 fn name_of(attribute: &Attribute) -> String {
     match attribute {
@@ -69,12 +49,6 @@ fn range_in(text: &str, width: u32) -> Option<[ApInt; 2]> {
     Some([bound(low)?, bound(high)?])
 }
 
-fn classes_in(text: &str) -> Option<u32> {
-    let class =
-        |word: &str| FLOAT_CLASSES.iter().find(|class| class.0 == word).map(|class| class.1).or(word.parse().ok());
-    text.split_whitespace().try_fold(0, |mask, word| Some(mask | class(word)?))
-}
-
 impl Flattener<'_> {
     /// Each range holds its first bound, and not its second.
     fn within(&mut self, value: StepId, ranges: &[[ApInt; 2]]) -> StepId {
@@ -102,9 +76,9 @@ impl Flattener<'_> {
                 }
                 ("nofpclass", Attribute::Text(_, text))
                     if ty.is_float()
-                        && let Some(mask) = classes_in(text) =>
+                        && let Some(mask) = FloatClasses::from_words(text) =>
                 {
-                    let others = self.constant(Type::I32, Some(ApInt::new(32, (!mask & 0x3ff).into())));
+                    let others = self.constant(Type::I32, Some(ApInt::new(32, (!mask).0.into())));
                     let is_other =
                         self.operation(Inst::new(Op::IsFpClass, ty.with_element(Type::I1)), &[value, others]);
                     self.poison_unless(is_other, value)

@@ -5,10 +5,13 @@
 //! 1. It is tried on concrete values through the real matcher, exhaustively at small widths.
 //! 2. It is stated in unbounded integers, with symbolic widths (`all_widths`).
 //! 3. It is stated in bit-vectors, for one choice of types after another, smallest first (`rewrite`, `selection`).
+//!
+//! A rule that lets rounding change is instead stated in real numbers (`reals`).
 
 mod all_widths;
 mod counterexample;
 mod numbers;
+mod reals;
 mod record;
 mod rewrite;
 mod scope;
@@ -153,6 +156,11 @@ impl<'a> Prover<'a> {
         has_fired: bool,
         progress: &mut Progress,
     ) -> Result<Option<Verdict>, SolverError> {
+        if rule.holds_over_reals() {
+            progress.extent = Some(Extent::Reals);
+            let verdict = reals::prove(rule, &mut self.solver, self.limit)?;
+            return Ok(Some(verdict).filter(|verdict| !matches!(verdict, Verdict::Proved(_))));
+        }
         let is_general = !selects(rule) && all_widths::proves(rule, None, &mut self.solver, self.limit)?;
         let mut member = Member { has_fired, suits_integers: !selects(rule) };
         let every_width: Vec<u32> = (1..=MAX_WIDTH).collect();
@@ -230,6 +238,11 @@ impl<'a> Prover<'a> {
         {
             return Ok(Outcome::Holds);
         }
+        if let Some(weaker) = is_wrong.without_float_arithmetic()
+            && matches!(self.solver.solve(weaker, self.limit)?, Answer::Unsatisfiable)
+        {
+            return Ok(Outcome::Holds);
+        }
         let mut answer = self.solver.solve(is_wrong, self.limit / 10)?;
         if matches!(answer, Answer::Unknown) {
             member.suits_integers =
@@ -253,7 +266,7 @@ impl<'a> Prover<'a> {
             Answer::Unknown => Outcome::TimedOut,
             Answer::Satisfiable(model) => Outcome::Fails(match counterexample::explain(rule, &obligation, &model) {
                 Ok(text) if (0..=rule.root).any(is_vague) => Verdict::Unknown(format!(
-                    "it is not exact, and the prover has no meaning for 'reassoc', 'arcp', 'contract' or 'afn': {text}"
+                    "it is not exact, and only 'reassoc' or 'arcp' on the root lets rounding change: {text}"
                 )),
                 Ok(text) => Verdict::Refuted(text),
                 Err(reason) => Verdict::Unknown(reason),

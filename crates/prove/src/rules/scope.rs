@@ -2,8 +2,8 @@
 
 use super::numbers::Number;
 use super::typings::{mentions, selects};
-use crate::meaning::{Execution, Lane, Operator, Symbolic, scalar_types};
-use crate::smt::{Sort, Term};
+use crate::meaning::{Execution, Lane, Operator, Symbolic, is_in_class, scalar_types};
+use crate::smt::{Format, Sort, Term};
 use lemmac_ir::{Datum, Flags, Inst, IntPredicate, Op, Type, Types};
 use lemmac_rules::{
     Argument, Builtin, Derived, Expr, Node, NodeId, Operation, Property, Relation, Rule, Shape, compute,
@@ -71,7 +71,7 @@ pub(super) fn observed_nodes(rule: &Rule) -> Vec<bool> {
         mentions(rule, |inner| inner.relates(node) || is_range(inner))
             || mentions(
                 rule,
-                |inner| matches!(*inner, Expr::Property(KnownZero | KnownOne | SingleBit | SingleBitOrZero | SignBits | NeverPoison, of) if of == node),
+                |inner| matches!(*inner, Expr::Property(Classes | KnownZero | KnownOne | SingleBit | SingleBitOrZero | SignBits | NeverPoison, of) if of == node),
             )
     };
     let mut observed: Vec<bool> = (0..rule.nodes.len())
@@ -266,6 +266,14 @@ impl<'a> Scope<'a> {
                 Number::read(bound, signed)
             }
             Property::NonZero => self.fact_that(in_each_lane(&|bits| bits.is_zero().negated())),
+            Property::Classes => {
+                let mask = Term::variable(Sort::Bits(10));
+                if let Some(format) = Format::of(self.type_of(node)) {
+                    self.assume(in_each_lane(&|bits| is_in_class(bits, format, mask)));
+                }
+                Number::read(mask, false)
+            }
+            Property::KeepsSubnormals => Number::constant(1),
             Property::NeverPoison => {
                 let is_known = Term::variable(Sort::Bool);
                 self.assume(is_known.implies(value.has_poison().negated()));

@@ -27,6 +27,9 @@ impl Prover<'_> {
     }
 
     fn screen_member(&mut self, rule: &Rule) -> Result<Option<Verdict>, SolverError> {
+        if rule.holds_over_reals() {
+            return super::reals::prove(rule, &mut self.solver, self.limit).map(Some);
+        }
         if !selects(rule) {
             match try_rule(rule, Effort::default()) {
                 Ok(coverage) if coverage.cases > 0 => return Ok(None),

@@ -10,13 +10,15 @@ pub enum Extent {
     UsualWidths,
     /// Its conditions hold at none of the usual widths.
     OtherWidths,
+    /// Its root has `reassoc` or `arcp`, and its two sides may round differently.
+    Reals,
 }
 
 impl Extent {
-    pub(super) const ALL: [Self; 4] = [Self::AllWidths, Self::NamedTypes, Self::UsualWidths, Self::OtherWidths];
+    pub(super) const ALL: [Self; 5] = [Self::AllWidths, Self::NamedTypes, Self::UsualWidths, Self::OtherWidths, Self::Reals];
 
     pub fn name(self) -> &'static str {
-        ["all-widths", "named-types", "usual-widths", "other-widths"][self as usize]
+        ["all-widths", "named-types", "usual-widths", "other-widths", "reals"][self as usize]
     }
 }
 
@@ -55,6 +57,7 @@ impl Display for Verdict {
             Self::Proved(Extent::NamedTypes) => write!(out, "proved for each type that it names"),
             Self::Proved(Extent::UsualWidths) => write!(out, "proved at widths 1 to 8, 16, 32 and 64"),
             Self::Proved(Extent::OtherWidths) => write!(out, "proved at widths 1 to 128"),
+            Self::Proved(Extent::Reals) => write!(out, "proved over the real numbers"),
             Self::Bounded { proved, timed_out } if proved.is_empty() => {
                 write!(out, "bounded: timed out at {}; proved for its other members", timed_out.join(", "))
             }

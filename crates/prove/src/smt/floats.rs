@@ -1,33 +1,10 @@
 //! Float terms. SMT-LIB has one NaN, so a float becomes bits only together with the bits that a NaN gets.
 
 use super::{Sort, Term};
-use lemmac_ir::{Kind, Type};
+pub use lemmac_ir::FloatFormat as Format;
 
-/// An IEEE format. The precision counts the hidden bit.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Format {
-    pub exponent: u32,
-    pub precision: u32,
-}
-
-impl Format {
-    /// Of a float type or its lanes. `x86_fp80` and `ppc_fp128` have none.
-    pub fn of(ty: Type) -> Option<Self> {
-        let (exponent, precision) = match ty.kind() {
-            Kind::Half => (5, 11),
-            Kind::BFloat => (8, 8),
-            Kind::Float => (8, 24),
-            Kind::Double => (11, 53),
-            Kind::Fp128 => (15, 113),
-            _ => return None,
-        };
-        Some(Self { exponent, precision })
-    }
-
-    pub fn width(self) -> u32 {
-        self.exponent + self.precision
-    }
-}
+/// How many choices deep a computed float is looked for.
+pub const CHOICE_DEPTH: u32 = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Rounding {
@@ -65,12 +42,30 @@ impl Term {
         self.arguments_of("ite").map(|arguments| (arguments[0], arguments[1], arguments[2]))
     }
 
+    /// Whether it is a computed float, or chooses one within this depth.
+    pub fn has_computed_float(self, depth: u32) -> bool {
+        let either = |(_, then, otherwise): (Self, Self, Self)| {
+            then.has_computed_float(depth - 1) || otherwise.has_computed_float(depth - 1)
+        };
+        self.computed_float().is_some() || depth > 0 && self.as_choice().is_some_and(either)
+    }
+
+    /// Applies `read` to each side of a choice of computed floats, so that it need not speak of their NaNs' bits.
+    pub fn on_each_side(self, depth: u32, read: &impl Fn(Self) -> Self) -> Self {
+        match self.as_choice() {
+            Some((condition, then, otherwise)) if self.has_computed_float(depth) => {
+                condition.choose(then.on_each_side(depth - 1, read), otherwise.on_each_side(depth - 1, read))
+            }
+            _ => read(self),
+        }
+    }
+
     /// Reads bits as a float.
     pub fn as_float(self, format: Format) -> Self {
-        match self.computed_float() {
+        self.on_each_side(CHOICE_DEPTH, &|bits| match bits.computed_float() {
             Some((float, _)) if float.format() == format => float,
-            _ => Self::indexed("to_fp", &[format.exponent, format.precision], Sort::Float(format), &[self]),
-        }
+            _ => Self::indexed("to_fp", &[format.exponent, format.precision], Sort::Float(format), &[bits]),
+        })
     }
 
     /// A float's bits, or `nan`, which must be a NaN's, if it is one.

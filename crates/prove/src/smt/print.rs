@@ -10,6 +10,7 @@ fn sort_text(sort: Sort) -> String {
     match sort {
         Sort::Bool => "Bool".into(),
         Sort::Int => "Int".into(),
+        Sort::Real => "Real".into(),
         Sort::Bits(width) => format!("(_ BitVec {width})"),
         Sort::Float(format) => format!("(_ FloatingPoint {} {})", format.exponent, format.precision),
     }
@@ -21,6 +22,7 @@ pub(super) struct Script {
     /// In the order of their names: `v0`, `v1` and so on.
     pub variables: Vec<Term>,
     pub has_integers: bool,
+    pub has_reals: bool,
     pub has_floats: bool,
     pub has_quantifiers: bool,
 }
@@ -40,6 +42,7 @@ impl Script {
             text,
             variables,
             has_integers: parts.iter().any(|part| part.sort() == Sort::Int),
+            has_reals: parts.iter().any(|part| part.sort() == Sort::Real),
             has_floats: parts.iter().any(|part| matches!(part.sort(), Sort::Float(_))),
             has_quantifiers: parts.iter().any(|part| part.arguments_of("forall").is_some()),
         }

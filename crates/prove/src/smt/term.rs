@@ -17,6 +17,7 @@ pub enum Sort {
     Bool,
     Bits(u32),
     Int,
+    Real,
     Float(Format),
 }
 

@@ -134,6 +134,7 @@ fn constant(sort: Sort, value: BigInt) -> Term {
         Sort::Bool => Term::truth(value != 0.into()),
         Sort::Bits(width) => Term::bits(width, value),
         Sort::Int => Term::integer(value),
+        Sort::Real => Term::real(value),
         Sort::Float(format) => Term::bits(format.width(), value).as_float(format),
     }
 }
@@ -165,7 +166,8 @@ pub struct Solver {
 }
 
 impl Solver {
-    /// Whether some values of its variables, none of which is a float, make `formula` true.
+    /// Whether some values of its variables, none of which is a float, make `formula` true. A formula in real
+    /// numbers gets an empty model.
     pub fn solve(&mut self, formula: Term, limit: Duration) -> Result<Answer, SolverError> {
         match formula.as_truth() {
             Some(false) => return Ok(Answer::Unsatisfiable),
@@ -178,6 +180,7 @@ impl Solver {
             return Ok(Answer::Unsatisfiable);
         }
         let check = match script {
+            Script { has_reals: true, .. } => "(check-sat-using qfnra-nlsat)",
             Script { has_integers: true, .. } | Script { has_quantifiers: true, .. } => "(check-sat)",
             Script { has_floats: true, .. } => "(check-sat-using qffp)",
             _ => "(check-sat-using qfbv)",
@@ -192,7 +195,7 @@ impl Solver {
                 Answer::Unsatisfiable
             }
             "unknown" => Answer::Unknown,
-            "sat" if script.variables.is_empty() => Answer::Satisfiable(Model::default()),
+            "sat" if script.variables.is_empty() || script.has_reals => Answer::Satisfiable(Model::default()),
             "sat" => {
                 let names: String = (0..script.variables.len()).map(|index| format!(" v{index}")).collect();
                 let Some(values) = process.run(&format!("(get-value ({names}))"), limit)? else {

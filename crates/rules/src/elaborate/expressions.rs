@@ -1,6 +1,6 @@
 //! Resolves the names and functions in constant expressions.
 
-use super::Elaborator;
+use super::{Elaborator, floats};
 use crate::syntax::{Form, Parsed, Term, mistake};
 use crate::{Builtin, Expr, NodeId, Property, Relation, Shape, TypeId};
 use lemmac_ir::{Flags, IntPredicate};
@@ -51,6 +51,7 @@ impl Elaborator<'_> {
     pub(super) fn expression(&mut self, term: &Term) -> Parsed<Expr> {
         match &term.form {
             Form::Number(number) => Ok(Expr::Number(*number)),
+            Form::Float(number) => Ok(Expr::float(*number, self.main_type)),
             Form::HasFlags(flags) => self.check_marked(*flags, term.offset).map(|()| Expr::HasFlags(*flags)),
             Form::Name(name) => self.number_named(name, term.offset),
             Form::Call(function, arguments) => self.call(function, arguments, term.offset),
@@ -72,6 +73,7 @@ impl Elaborator<'_> {
             ("width", _) => Ok(Expr::Width(self.main_type)),
             ("true" | "false", _) => Ok(Expr::Number((name == "true").into())),
             (_, Some(predicate)) => Ok(Expr::Number(predicate as i128)),
+            _ if let Some(number) = floats::number_named(name) => Ok(number),
             _ => mistake(offset, format!("'{name}' is not defined")),
         }
     }
@@ -118,6 +120,9 @@ impl Elaborator<'_> {
         if let Some((parameters, body)) = self.definitions.get(function) {
             return self.expand_definition(parameters, body, arguments, offset);
         }
+        if let Some(expression) = self.float_call(function, arguments, offset)? {
+            return Ok(expression);
+        }
         let Some(builtin) = Builtin::from_name(function) else {
             return mistake(offset, format!("there is no function '{function}'"));
         };
@@ -131,6 +136,28 @@ impl Elaborator<'_> {
             return mistake(offset, format!("'{function}' takes {} arguments", builtin.arity()));
         }
         Ok(Expr::Apply(builtin, values))
+    }
+
+    fn float_call(&mut self, function: &str, arguments: &[Term], offset: usize) -> Parsed<Option<Expr>> {
+        let node = match arguments.first() {
+            Some(Term { form: Form::Name(name), .. }) if !self.lets.contains_key(name) => self.values.get(name).copied(),
+            _ => None,
+        };
+        let ty = node.map_or(self.main_type, |node| self.nodes[node].ty);
+        Ok(Some(match (function, arguments, node) {
+            ("never", [_, classes], Some(node)) => floats::never(node, self.expression(classes)?),
+            ("only", [_, classes], Some(node)) => {
+                floats::never(node, Expr::Apply(Builtin::BitNot, vec![self.expression(classes)?]))
+            }
+            ("never" | "only", ..) => {
+                return mistake(offset, format!("'{function}' takes the name of a value in the pattern, and classes"));
+            }
+            ("mirrored", [predicate], _) => floats::mirrored(self.expression(predicate)?),
+            ("rank", [bits], _) => floats::rank(self.expression(bits)?, ty),
+            ("exponent", [bits], _) => floats::exponent(self.expression(bits)?, ty),
+            ("infinity", [_], Some(_)) => Expr::float(f64::INFINITY, ty),
+            _ => return Ok(None),
+        }))
     }
 
     /// A parameter stands for a value of the pattern if it is given one's name, and else for a number.

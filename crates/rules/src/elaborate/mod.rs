@@ -1,6 +1,7 @@
 //! Checks a rule's clauses, resolves its names and gives every node a type.
 
 mod expressions;
+mod floats;
 mod meanings;
 mod nodes;
 mod types;

@@ -127,7 +127,7 @@ impl<'a> Elaborator<'a> {
     fn constant_value(&mut self, term: &Term, node: NodeId) -> Parsed<Expr> {
         let Form::Float(number) = term.form else { return self.expression(term) };
         self.types.require(self.nodes[node].ty, Domain::Float, term.offset)?;
-        Ok(Expr::FloatBits(number, self.nodes[node].ty))
+        Ok(Expr::float(number, self.nodes[node].ty))
     }
 
     pub(super) fn annotate(&mut self, node: NodeId, term: &Term) -> Parsed<NodeId> {
@@ -203,6 +203,7 @@ impl<'a> Elaborator<'a> {
                 b'i' | b'j' => self.types.require(ty, Domain::Int, offset)?,
                 b'f' | b'g' => self.types.require(ty, Domain::Float, offset)?,
                 b'1' => self.fix_type(nodes[position], Type::I1, offset)?,
+                b'm' => self.fix_type(nodes[position], Type::I32, offset)?,
                 b'b' => self.types.derive(ty, Derived::BoolOf(types[usize::from(position == 0)])),
                 b'e' => self.types.derive(ty, Derived::ElementOf(first(b'v'))),
                 _ => {}

@@ -222,7 +222,7 @@ pub(super) fn signature(op: Op) -> Option<&'static str> {
         SCmp | UCmp => "jii",
         ICmp => "baa",
         FCmp => "bff",
-        IsFpClass => "bfi",
+        IsFpClass => "bfm",
         FNeg | FAbs | Sqrt | Floor | Ceil | FTrunc | Rint | NearbyInt | Round | RoundEven => "ff",
         FAdd | FSub | FMul | FDiv | FRem | CopySign | MinNum | MaxNum | Minimum | Maximum => "fff",
         Fma | FMulAdd => "ffff",

@@ -149,6 +149,8 @@ impl<F: Facts> Attempt<'_, F> {
             Property::UnsignedMin | Property::UnsignedMax | Property::SignedMin | Property::SignedMax => {
                 return self.bound(property, value);
             }
+            Property::Classes => self.host.classes(value).0.into(),
+            Property::KeepsSubnormals => self.host.keeps_subnormals(value).into(),
             Property::BindsLocally => self.host.binds_locally(value).into(),
             Property::Alignment => self.host.alignment(value),
         };

@@ -14,7 +14,7 @@ pub use select::{Input, Selection, SelectionFacts, Step};
 use crate::compile::code::{literal_class, step, tree, type_bucket};
 use crate::rule::MAX_NODES;
 use crate::{Relation, RuleSet};
-use lemmac_ir::{Flags, Function, KnownBits, Op, Ordering, Type, Value, sign_extend};
+use lemmac_ir::{Flags, FloatClasses, Function, KnownBits, Op, Ordering, Type, Value, sign_extend};
 
 /// The function that rules look at, and what analyses know of it. Knowing nothing is always right.
 pub trait Facts {
@@ -48,6 +48,14 @@ pub trait Facts {
     }
 
     fn relates(&mut self, _relation: Relation, _left: Value, _right: Value) -> bool {
+        false
+    }
+
+    fn classes(&mut self, _value: Value) -> FloatClasses {
+        FloatClasses::ALL
+    }
+
+    fn keeps_subnormals(&self, _value: Value) -> bool {
         false
     }
 

@@ -357,7 +357,11 @@ impl<'a> Parser<'a> {
             self.expect(")")?;
             Form::Call(text.into(), arguments)
         } else {
-            Form::Name(text.into())
+            match text {
+                "infinity" => Form::Float(f64::INFINITY),
+                "nan" => Form::Float(f64::from_bits(0x7ff8 << 48)),
+                _ => Form::Name(text.into()),
+            }
         };
         Ok(Term { form, ty: None, offset })
     }

@@ -7,7 +7,7 @@ use crate::{
     Builtin, Expr, Facts, Node, NodeId, Property, Relation, Rewriter, Rule, RuleKind, RuleSet, Shape, compile,
 };
 use lemmac_ir::{
-    ApInt, Block, Datum, Evaluation, Flags, FloatPredicate, Function, GlobalId, Inst, IntPredicate, KnownBits,
+    ApInt, Block, Datum, Evaluation, Flags, FloatClasses, FloatFormat, FloatPredicate, Function, GlobalId, Inst, IntPredicate, KnownBits,
     NoResult, Op, Type, Types, Value, datum_of, evaluate,
 };
 use smallvec::SmallVec;
@@ -45,6 +45,7 @@ fn is_fact(property: Property) -> bool {
         property,
         Property::KnownZero
             | Property::KnownOne
+            | Property::Classes
             | Property::SingleBit
             | Property::SingleBitOrZero
             | Property::SignBits
@@ -222,6 +223,19 @@ impl Facts for Instance<'_> {
         is_alike && !first.is_empty() && first.iter().flatten().zip(second.iter().flatten()).all(holds)
     }
 
+    fn classes(&mut self, value: Value) -> FloatClasses {
+        self.asked_facts = true;
+        let ty = self.function.ty(value);
+        let Some(((known, _), format)) = self.knowledge.zip(FloatFormat::of(ty)) else { return FloatClasses::ALL };
+        let lanes = (0..ty.lanes().max(1) as usize).filter_map(|lane| self.data[value.index()].member(lane).bits());
+        let doubted = FloatClasses(!known as u16) & FloatClasses::ALL;
+        lanes.filter_map(ApInt::to_u128).fold(doubted, |classes, bits| classes | format.classify(bits))
+    }
+
+    fn keeps_subnormals(&self, _: Value) -> bool {
+        true
+    }
+
     fn binds_locally(&self, _: Value) -> bool {
         true
     }
@@ -395,6 +409,9 @@ impl<'a> Instance<'a> {
                 self.describe()
             ));
         }
+        if self.space.rule.holds_over_reals() {
+            return Ok(());
+        }
         self.data.resize(self.function.value_count(), Datum::Poison);
         let target = self.evaluate(result, choice);
         if let Ok(target) = &target {
@@ -416,9 +433,15 @@ impl<'a> Instance<'a> {
             let unordered = Inst::new(Op::FCmp, Type::I1).with_aux(FloatPredicate::Uno as u8);
             evaluate(types, &unordered, &[ty; 2], &[datum.clone(), datum.clone()]) == Ok(Datum::Bits(ApInt::new(1, 1)))
         };
+        let is_loose_zero = |datum: &Datum| {
+            self.function[self.root()].flags.has(Flags::NSZ) && datum.bits().is_some_and(|bits| bits.shl(1).is_zero())
+        };
         match source {
             Datum::Poison => true,
-            Datum::Bits(_) => source == target || ty.is_float() && is_nan(source) && is_nan(target),
+            Datum::Bits(_) => {
+                let both = |holds: &dyn Fn(&Datum) -> bool| holds(source) && holds(target);
+                source == target || ty.is_float() && (both(&is_nan) || both(&is_loose_zero))
+            }
             Datum::Members(members) => members.iter().enumerate().all(|(index, member)| {
                 self.refines(types.member(ty, index as u64).unwrap_or_default(), member, target.member(index))
             }),

@@ -37,7 +37,11 @@ impl Random {
             return ApInt::new(width, self.word().into());
         }
         if ty.is_float() {
-            return self.float(ty);
+            if hints.is_empty() || self.below(4) != 0 {
+                return self.float(ty);
+            }
+            let hint = ApInt::from_signed(width, hints[self.below(hints.len() as u64) as usize]);
+            return if self.below(2) == 0 { hint } else { hint.xor(&ApInt::signed_min(width)) };
         }
         let (one, position) = (ApInt::new(width, 1), self.below(width.into()) as u32);
         let value = match self.below(10) {
