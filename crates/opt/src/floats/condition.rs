@@ -29,7 +29,9 @@ impl FloatCondition {
             Op::FCmp if function.op(operand(1)) == Op::Float => {
                 (operand(0), Outcomes::of_compare(format()?, inst.aux, function.bits_of(operand(1)).to_u128()?))
             }
-            Op::IsFpClass => (operand(0), Outcomes::of_classes(format()?, FloatClasses(function.as_u64(operand(1))? as u16))),
+            Op::IsFpClass => {
+                (operand(0), Outcomes::of_classes(format()?, FloatClasses(function.as_u64(operand(1))? as u16)))
+            }
             Op::ICmp => Self::of_bits(function, condition)?,
             Op::And | Op::Or | Op::Xor | Op::Select if depth < MAX_DEPTH && function.ty(operand(0)) == inst.ty => {
                 return Self::of_logic(function, condition, depth + 1);
@@ -56,7 +58,11 @@ impl FloatCondition {
         let mask = mask.map_or(Some(ApInt::all_ones(format.width())), number)?;
         let holds = |bits| {
             let bits = ApInt::new(format.width(), bits);
-            predicate.holds(if predicate.is_signed() { bits.compare_signed(&constant) } else { bits.compare_unsigned(&constant) })
+            predicate.holds(if predicate.is_signed() {
+                bits.compare_signed(&constant)
+            } else {
+                bits.compare_unsigned(&constant)
+            })
         };
         Some((subject, Outcomes::of_bits(format, mask.to_u128()?, constant.to_u128()?, holds)?))
     }

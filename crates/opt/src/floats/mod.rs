@@ -13,7 +13,9 @@ pub use condition::FloatCondition;
 pub use outcomes::{Key, Outcomes, Readings, bits_at, key_of};
 pub use transfer::possible_orders;
 
-use lemmac_ir::{Attr, AttrSet, Block, Dominators, Flags, FloatClasses, FloatFormat, Function, Kind, Module, Op, Type, Value};
+use lemmac_ir::{
+    Attr, AttrSet, Block, Dominators, Flags, FloatClasses, FloatFormat, Function, Kind, Module, Op, Type, Value,
+};
 
 /// How many values one question looks at.
 const BUDGET: u32 = 32;
@@ -109,8 +111,13 @@ impl FloatFacts {
         } else if let Some(test) = FloatCondition::of(function, condition) {
             let classes = test.outcomes.classes_where(outcome, self.mode(function.ty(test.subject)).readings);
             self.learnt.push(Learnt { subject: test.subject, classes, scope });
-        } else if function.op(condition) == Op::FCmp && (function[condition].aux & transfer::UNORDERED == 0) == outcome {
-            self.learnt.extend([0, 1].map(|side| Learnt { subject: operand(side), classes: !FloatClasses::NANS, scope }));
+        } else if function.op(condition) == Op::FCmp && (function[condition].aux & transfer::UNORDERED == 0) == outcome
+        {
+            self.learnt.extend([0, 1].map(|side| Learnt {
+                subject: operand(side),
+                classes: !FloatClasses::NANS,
+                scope,
+            }));
         }
     }
 

@@ -98,13 +98,16 @@ impl Outcomes {
     pub fn of_compare(format: FloatFormat, predicate: u8, constant: u128) -> Self {
         let constant = key_of(format, constant);
         Self::new(format, compare_cuts(constant), |key| {
-            let holding = Readings::BOTH.members().filter(|&reading| predicate & order(format, key, constant, reading) != 0);
+            let holding =
+                Readings::BOTH.members().filter(|&reading| predicate & order(format, key, constant, reading) != 0);
             Readings(holding.map(|reading| reading.0).sum())
         })
     }
 
     pub fn of_classes(format: FloatFormat, classes: FloatClasses) -> Self {
-        Self::new(format, std::iter::empty(), |key| Readings::both_if(classes.meets(format.classify(bits_at(format, key)))))
+        Self::new(format, std::iter::empty(), |key| {
+            Readings::both_if(classes.meets(format.classify(bits_at(format, key))))
+        })
     }
 
     /// Of an integer compare of the bits under `mask` with `constant`. Apart from the sign, the mask must have the

@@ -121,7 +121,11 @@ fn tests_of_bits_agree_with_the_bits() {
         for constant in samples() {
             let outcomes = Outcomes::of_bits(HALF, mask, constant, |bits| bits > constant).unwrap();
             for bits in samples().into_iter().flat_map(|bits| [bits, bits + 1, bits | 0x3ff]) {
-                assert_eq!(outcomes.at(key_of(HALF, bits)), Readings::both_if(bits & mask > constant), "{mask:x} {bits:x}");
+                assert_eq!(
+                    outcomes.at(key_of(HALF, bits)),
+                    Readings::both_if(bits & mask > constant),
+                    "{mask:x} {bits:x}"
+                );
             }
         }
     }

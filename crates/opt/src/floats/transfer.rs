@@ -30,7 +30,8 @@ pub(super) fn is_understood(op: Op) -> bool {
 
 /// All the numbers that have the sign of one of these.
 fn sides(classes: Classes) -> Classes {
-    Classes::NEGATIVES.when(classes.meets(Classes::NEGATIVES)) | Classes::POSITIVES.when(classes.meets(Classes::POSITIVES))
+    Classes::NEGATIVES.when(classes.meets(Classes::NEGATIVES))
+        | Classes::POSITIVES.when(classes.meets(Classes::POSITIVES))
 }
 
 fn sum(left: Classes, right: Classes) -> Classes {
@@ -94,13 +95,15 @@ pub(super) fn classes(op: Op, [first, second, third]: [Classes; 3], is_square: b
         Op::FMul => product(first, second, is_square),
         Op::FDiv => quotient(first, second),
         Op::FRem => {
-            let is_nan = first.meets(Classes::NANS | Classes::INFINITIES) || second.meets(Classes::NANS | Classes::ZEROS);
+            let is_nan =
+                first.meets(Classes::NANS | Classes::INFINITIES) || second.meets(Classes::NANS | Classes::ZEROS);
             Classes::NANS.when(is_nan) | sides(first) & !Classes::INFINITIES
         }
         Op::Fma | Op::FMulAdd => {
             // A product that is too small to round to anything still gives a zero its sign.
             let product = product(first, second, is_square);
-            sum(product, third) | product & Classes::ZEROS.when(third.meets(Classes::ZEROS | Classes::SUBNORMALS))
+            sum(product, third)
+                | product & Classes::ZEROS.when(third.meets(Classes::ZEROS | Classes::SUBNORMALS))
                 | third & Classes::SUBNORMALS
         }
         Op::Sqrt => {

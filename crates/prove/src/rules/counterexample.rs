@@ -77,7 +77,8 @@ impl Case<'_> {
         for (expression, _) in &self.scope.numbers {
             use Property::*;
             if let Expr::Property(
-                fact @ (Classes | KnownZero | KnownOne | SingleBit | SingleBitOrZero | SignBits | NeverPoison | Alignment),
+                fact @ (Classes | KnownZero | KnownOne | SingleBit | SingleBitOrZero | SignBits | NeverPoison
+                | Alignment),
                 node,
             ) = *expression
             {

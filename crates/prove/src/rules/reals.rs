@@ -56,9 +56,9 @@ impl Statement {
             (Op::Fma | Op::FMulAdd, &[left, right, addend]) => {
                 always(left.real_arithmetic("*", right).real_arithmetic("+", addend))
             }
-            (Op::FDiv, &[top, bottom]) => Some(
-                self.solution_of(bottom.differs(Term::real(0)), |quotient| quotient.real_arithmetic("*", bottom).equals(top)),
-            ),
+            (Op::FDiv, &[top, bottom]) => Some(self.solution_of(bottom.differs(Term::real(0)), |quotient| {
+                quotient.real_arithmetic("*", bottom).equals(top)
+            })),
             (Op::Sqrt, &[square]) => Some(self.solution_of(square.is_below_zero().negated(), |root| {
                 root.real_arithmetic("*", root).equals(square).and(root.is_below_zero().negated())
             })),

@@ -15,7 +15,8 @@ pub enum Extent {
 }
 
 impl Extent {
-    pub(super) const ALL: [Self; 5] = [Self::AllWidths, Self::NamedTypes, Self::UsualWidths, Self::OtherWidths, Self::Reals];
+    pub(super) const ALL: [Self; 5] =
+        [Self::AllWidths, Self::NamedTypes, Self::UsualWidths, Self::OtherWidths, Self::Reals];
 
     pub fn name(self) -> &'static str {
         ["all-widths", "named-types", "usual-widths", "other-widths", "reals"][self as usize]

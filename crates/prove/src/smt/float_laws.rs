@@ -100,9 +100,8 @@ impl Fused {
     }
 
     fn congruence(self, other: Self) -> Term {
-        let agree = |left: Term, right: Term| {
-            self.left.size().equals(left.size()).and(self.right.size().equals(right.size()))
-        };
+        let agree =
+            |left: Term, right: Term| self.left.size().equals(left.size()).and(self.right.size().equals(right.size()));
         let same_sign = self.product_has_minus().equals(other.product_has_minus());
         agree(other.left, other.right).or(agree(other.right, other.left)).implies(Term::all([
             same_sign.and(self.addend.equals(other.addend)).implies(self.result.equals(other.result)),

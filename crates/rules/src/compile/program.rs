@@ -307,7 +307,8 @@ impl Writer<'_> {
             (_, Some(concrete), _) => {
                 // The `i1` beside `ctlz`'s operand stays a scalar, as does a mask of classes.
                 let is_option = |operation: &Operation| {
-                    matches!(operation.op, Op::Abs | Op::Ctlz | Op::Cttz | Op::IsFpClass) && rule.nodes[operation.operands[1]].ty == ty
+                    matches!(operation.op, Op::Abs | Op::Ctlz | Op::Cttz | Op::IsFpClass)
+                        && rule.nodes[operation.operands[1]].ty == ty
                 };
                 let lifts = rule.lifts_to_vectors
                     && !(0..rule.nodes.len()).filter_map(|node| rule.operation(node)).any(is_option);

@@ -140,7 +140,9 @@ impl Elaborator<'_> {
 
     fn float_call(&mut self, function: &str, arguments: &[Term], offset: usize) -> Parsed<Option<Expr>> {
         let node = match arguments.first() {
-            Some(Term { form: Form::Name(name), .. }) if !self.lets.contains_key(name) => self.values.get(name).copied(),
+            Some(Term { form: Form::Name(name), .. }) if !self.lets.contains_key(name) => {
+                self.values.get(name).copied()
+            }
             _ => None,
         };
         let ty = node.map_or(self.main_type, |node| self.nodes[node].ty);

@@ -7,8 +7,8 @@ use crate::{
     Builtin, Expr, Facts, Node, NodeId, Property, Relation, Rewriter, Rule, RuleKind, RuleSet, Shape, compile,
 };
 use lemmac_ir::{
-    ApInt, Block, Datum, Evaluation, Flags, FloatClasses, FloatFormat, FloatPredicate, Function, GlobalId, Inst, IntPredicate, KnownBits,
-    NoResult, Op, Type, Types, Value, datum_of, evaluate,
+    ApInt, Block, Datum, Evaluation, Flags, FloatClasses, FloatFormat, FloatPredicate, Function, GlobalId, Inst,
+    IntPredicate, KnownBits, NoResult, Op, Type, Types, Value, datum_of, evaluate,
 };
 use smallvec::SmallVec;
 

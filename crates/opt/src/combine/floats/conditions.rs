@@ -52,15 +52,19 @@ impl Walk<'_> {
             // A test of the sign stays, since selects are matched against it.
             Op::ICmp if !frees_operands || classes.is_none() || outcomes.cuts().eq([0]) => None,
             Op::Xor if !frees_operands && self.function.is_constant(self.function.operand(root, 1)) => None,
-            _ if let Some(compare) = compare(false) => Some(self.build_float_compare(root, *subject, compare, Flags::NONE)),
+            _ if let Some(compare) = compare(false) => {
+                Some(self.build_float_compare(root, *subject, compare, Flags::NONE))
+            }
             Op::IsFpClass => {
-                let classes = classes.filter(|&classes| !is_direct || classes != outcomes.classes_where(true, readings));
+                let classes =
+                    classes.filter(|&classes| !is_direct || classes != outcomes.classes_where(true, readings));
                 Some(self.build_class_test(root, *subject, classes?))
             }
             _ if !frees_operands => None,
             _ => {
                 let is_canonical = |compare: &(u8, u128)| classes.is_none() || compare.1 == outcomes.format.infinity();
-                let is_single = inst.op == Op::ICmp || self.function.is_constant(self.function.operand(root, 1)) && inst.op == Op::Xor;
+                let is_single = inst.op == Op::ICmp
+                    || self.function.is_constant(self.function.operand(root, 1)) && inst.op == Op::Xor;
                 let Some(compare) = compare(true).filter(|compare| !is_single && is_canonical(compare)) else {
                     return Some(self.build_class_test(root, *subject, classes?));
                 };
@@ -70,7 +74,13 @@ impl Walk<'_> {
         }
     }
 
-    fn build_float_compare(&mut self, root: Value, subject: Value, (predicate, bits): (u8, u128), flags: Flags) -> Value {
+    fn build_float_compare(
+        &mut self,
+        root: Value,
+        subject: Value,
+        (predicate, bits): (u8, u128),
+        flags: Flags,
+    ) -> Value {
         let constant = self.float_constant(self.function.ty(subject), bits);
         let is_infinite = self.float_classes(constant).meets(FloatClasses::INFINITIES);
         let flags = if is_infinite { flags.without(Flags::NINF) } else { flags };

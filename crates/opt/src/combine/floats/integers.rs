@@ -64,7 +64,8 @@ impl Walk<'_> {
         let Some((integer, is_signed)) = self.converted_integer(float) else { return false };
         // An integer that was a float has no more digits than that had.
         let op = self.function.op(integer);
-        let was_float = op == Op::FPToUI || op == Op::FPToSI && (is_signed || self.function[float].flags.has(Flags::NNEG));
+        let was_float =
+            op == Op::FPToUI || op == Op::FPToSI && (is_signed || self.function[float].flags.has(Flags::NNEG));
         let origin = was_float.then(|| FloatFormat::of(self.function.ty(self.function.operand(integer, 0)))).flatten();
         let digits = self.function.ty(integer).width() - u32::from(is_signed);
         digits <= format.precision
@@ -109,7 +110,8 @@ impl Walk<'_> {
                 if may_give_negative_zero && !inst.flags.has(Flags::NSZ) {
                     return None;
                 }
-                let corners = [left.low, left.high].map(|end| [right.low, right.high].map(|other| end.saturating_mul(other)));
+                let corners =
+                    [left.low, left.high].map(|end| [right.low, right.high].map(|other| end.saturating_mul(other)));
                 (Op::Mul, *corners.as_flattened().iter().min()?, *corners.as_flattened().iter().max()?)
             }
         };
@@ -132,15 +134,21 @@ impl Walk<'_> {
             False | Ord | Uno | True => return None,
         };
         let width = self.function.ty(left.integer).width();
-        let predicate = if needs_sign(left.low.min(right.low), left.high.max(right.high), width)? { signed } else { unsigned };
-        Some(self.build(compare, Inst::new(Op::ICmp, inst.ty).with_aux(predicate as u8), &[left.integer, right.integer]))
+        let predicate =
+            if needs_sign(left.low.min(right.low), left.high.max(right.high), width)? { signed } else { unsigned };
+        Some(self.build(
+            compare,
+            Inst::new(Op::ICmp, inst.ty).with_aux(predicate as u8),
+            &[left.integer, right.integer],
+        ))
     }
 
     /// An integer that went through a float is itself, unless it was rounded. If the result is narrow enough, any that
     /// was rounded is out of its range.
     pub(super) fn skip_round_trip(&mut self, value: Value) -> Option<Value> {
         let (inst, float) = (self.function[value], self.function.operand(value, 0));
-        let ((integer, is_signed), format) = (self.converted_integer(float)?, FloatFormat::of(self.function.ty(float))?);
+        let ((integer, is_signed), format) =
+            (self.converted_integer(float)?, FloatFormat::of(self.function.ty(float))?);
         if inst.ty.width() > format.precision && !self.converts_exactly(float, format) {
             return None;
         }

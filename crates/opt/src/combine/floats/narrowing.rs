@@ -17,7 +17,8 @@ impl Walk<'_> {
             FNeg | FAbs | CopySign | FRem | MinNum | MaxNum | Minimum | Maximum => true,
             op => op.rounds_to_integer(),
         };
-        if !rounds_alike || inst.uses() != 1 || !self.keeps_subnormals(truncation) || !self.keeps_subnormals(operation) {
+        if !rounds_alike || inst.uses() != 1 || !self.keeps_subnormals(truncation) || !self.keeps_subnormals(operation)
+        {
             return None;
         }
         let mut operands = self.function.operand_list(operation);
@@ -39,11 +40,13 @@ impl Walk<'_> {
         match inst.op {
             Op::FPExt => {
                 let source = self.function.ty(self.function.operand(value, 0));
-                source == ty || inst.uses() == uses && FloatFormat::of(source).is_some_and(|source| format.includes(source))
+                source == ty
+                    || inst.uses() == uses && FloatFormat::of(source).is_some_and(|source| format.includes(source))
             }
             Op::SIToFP | Op::UIToFP => inst.uses() == uses && self.converts_exactly(value, format),
-            _ => fold(self.function, types, Inst::new(Op::FPTrunc, ty), &[value])
-                .is_some_and(|narrow| fold(self.function, types, Inst::new(Op::FPExt, inst.ty), &[narrow]) == Some(value)),
+            _ => fold(self.function, types, Inst::new(Op::FPTrunc, ty), &[value]).is_some_and(|narrow| {
+                fold(self.function, types, Inst::new(Op::FPExt, inst.ty), &[narrow]) == Some(value)
+            }),
         }
     }
 }
