@@ -4,6 +4,7 @@
 //! `LEMMAC_FUNCTIONS=20000` tries more, and `LEMMAC_FIRST_SEED` starts elsewhere.
 
 mod generator;
+mod lanes;
 mod pieces;
 
 use lemmac_rules::Random;
@@ -29,7 +30,14 @@ fn combine(functions: &[String], folder: &Path) -> Result<(), String> {
 fn try_seed(seed: u64, rules: &pieces::Rules) -> (usize, Vec<String>) {
     let (mut random, folder) = (Random::from_seed(seed), tempfile::tempdir().unwrap());
     let pieces = rules.pieces(FUNCTIONS_PER_SEED as usize, &mut random);
-    let write = |index| generator::function(&format!("f{seed}.{index}"), &pieces, &mut random);
+    let write = |index| {
+        let name = format!("f{seed}.{index}");
+        if index % 5 == 0 {
+            lanes::function(&name, &mut random)
+        } else {
+            generator::function(&name, &pieces, &mut random)
+        }
+    };
     let (mut functions, mut faults): (Vec<String>, _) = ((0..FUNCTIONS_PER_SEED).map(write).collect(), Vec::new());
     if combine(&functions, folder.path()).is_err() {
         functions.retain(|function| {

@@ -56,7 +56,30 @@ impl Walk<'_> {
         }
     }
 
+    /// A switch on `x + C` or on `C - x` is one on `x`, with other cases.
+    fn move_offset_into_cases(&mut self, switch: Value) {
+        let function = &mut *self.function;
+        let tested = function.operand(switch, 0);
+        let position = match function.op(tested) {
+            Op::Add => 1,
+            Op::Sub => 0,
+            _ => return,
+        };
+        let Some(offset) = function.as_u64(function.operand(tested, position)) else { return };
+        if function[tested].uses() != 1 {
+            return;
+        }
+        for index in 1..function.operand_count(switch) {
+            let distance = function.bits_of(function.operand(switch, index)).low_u64().wrapping_sub(offset);
+            let case =
+                function.int(function.ty(tested), if position == 0 { distance.wrapping_neg() } else { distance });
+            function.set_operand(switch, index, case);
+        }
+        function.set_operand(switch, 0, function.operand(tested, 1 - position));
+    }
+
     pub(super) fn visit_switch(&mut self, switch: Value) {
+        self.move_offset_into_cases(switch);
         let tested = self.function.operand(switch, 0);
         if matches!(self.function.op(tested), Op::Int | Op::Undef | Op::Poison) {
             let case = self.function.operands(switch).skip(1).position(|case| case == tested);

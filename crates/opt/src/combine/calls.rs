@@ -25,6 +25,7 @@ impl Walk<'_> {
             b"strlen" if is_library() => self.string_length(call),
             b"memcmp" | b"bcmp" if is_library() => self.compare_memory(call),
             name if name.starts_with(b"llvm.objectsize.") => self.object_size(call, self.edits_blocks),
+            name if name.starts_with(b"llvm.vector.reverse.") => self.reverse_lanes(call),
             _ if self.state.versions.is_write(call) => None,
             _ => {
                 let is_function_of_arguments = module.call_effects(self.function, call) == Effects::NONE

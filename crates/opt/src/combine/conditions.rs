@@ -121,6 +121,16 @@ impl Conditions {
                 self.push(function, right, Claim::Compares(predicate.swapped(), left), scope);
             }
             Op::Trunc => self.learn_below(function, condition, outcome, scope),
+            // A product that overflows has no factor of zero.
+            Op::ExtractValue if outcome && function[condition].extra() == 1 => {
+                let pair = function.operand(condition, 0);
+                let is_product = matches!(function.op(pair), Op::UMulOverflow | Op::SMulOverflow);
+                for index in (0..2).filter(|_| is_product) {
+                    let factor = function.operand(pair, index);
+                    let zero = function.zero(function.ty(factor));
+                    self.push(function, factor, Claim::Compares(IntPredicate::Ne, zero), scope);
+                }
+            }
             _ if depth == MAX_DEPTH => {}
             _ => match Connective::of(function, condition) {
                 Some((Connective { op: Op::Xor, .. }, [negated, other])) if function.as_u64(other) == Some(1) => {

@@ -1,7 +1,7 @@
 //! Extracting a member or a lane that was just inserted.
 
 use super::Walk;
-use lemmac_ir::{Inst, Op, Value, overflow_check};
+use lemmac_ir::{Op, Value, overflow_check};
 
 /// How many inserts one extract looks through.
 const MAX_INSERTS: usize = 32;
@@ -9,11 +9,8 @@ const MAX_INSERTS: usize = 32;
 impl Walk<'_> {
     pub(super) fn simplify_extract_value(&mut self, value: Value) -> Option<Value> {
         let (inst, whole) = (self.function[value], self.function.operand(value, 0));
-        if let Some((op, _)) = overflow_check(self.function.op(whole))
-            && inst.extra() == 0
-            && self.function[whole].uses() == 1
-        {
-            return Some(self.build(value, Inst::new(op, inst.ty), &self.function.operand_list(whole)));
+        if overflow_check(self.function.op(whole)).is_some() {
+            return self.extract_checked_member(value).or_else(|| self.apply_rules(value));
         }
         let mut source = whole;
         for _ in 0..MAX_INSERTS {

@@ -5,6 +5,7 @@
 //! What a loop's phis learn from their back edges waits for the next walk.
 
 mod addresses;
+mod arithmetic;
 mod branches;
 mod byte_loads;
 mod calls;
@@ -25,7 +26,7 @@ mod versions;
 use crate::alias::Aliases;
 use crate::facts::BitFacts;
 use crate::floats::FloatFacts;
-use lemmac_ir::{Attr, Block, Dominators, Function, Inst, KnownBits, Module, Op, Value, fold};
+use lemmac_ir::{Attr, Block, Dominators, Function, Inst, KnownBits, Module, Op, Value, fold, reduction_step};
 use lemmac_rules::Additions;
 use smallvec::SmallVec;
 use versions::Version;
@@ -312,6 +313,7 @@ impl Walk<'_> {
         {
             return Some(poison);
         }
+        self.infer_flags(value);
         let first = self.function.operand(value, 0);
         let special = match self.function.op(value) {
             Op::PtrAdd => return self.simplify_step(value),
@@ -320,13 +322,14 @@ impl Walk<'_> {
             // Callees are finished before they are inlined, so no later walk would know more.
             Op::IsConstant => return self.edits_blocks.then(|| self.function.bool(false)),
             Op::ExtractElement => self.simplify_extract_element(value),
-            Op::ICmp => self.simplify_compare(value),
+            Op::ICmp => self.simplify_compare(value).or_else(|| self.compare_packed_lanes(value)),
             Op::Or => self.merge_loads(value),
             Op::Xor => self.sink_not(value),
             Op::PtrToInt => self.simplify_address_of(value),
             Op::Sub => self.simplify_pointer_difference(value),
             Op::Freeze => self.state.facts.is_never_poison(self.function, first).then_some(first),
             Op::Select => self.function.as_u64(first).map(|taken| self.function.operand(value, 2 - taken as usize)),
+            op if reduction_step(op).is_some() => self.simplify_reduction(value),
             _ => None,
         };
         special
@@ -336,6 +339,8 @@ impl Walk<'_> {
             .or_else(|| self.apply_rules(value))
             .or_else(|| self.simplify_floats(value))
             .or_else(|| self.regroup_conditions(value))
+            .or_else(|| self.simplify_arithmetic(value))
+            .or_else(|| self.rearrange_lanes(value))
             .or_else(|| self.fold_into_choice(value))
     }
 

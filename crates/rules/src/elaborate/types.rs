@@ -122,7 +122,12 @@ impl TypeSolver {
     pub fn finish(self, rule: &mut Rule, offset: usize) -> Parsed<()> {
         let roots: Vec<TypeId> = (0..self.parents.len()).filter(|&ty| self.find(ty) == ty).collect();
         let dense = |ty: &mut TypeId| *ty = roots.partition_point(|&root| root < self.find(*ty));
+        let is_checked = |operation: &crate::Operation| lemmac_ir::overflow_check(operation.op).is_some();
         let lifts = |node: &crate::Node| match &node.shape {
+            Shape::Operation(operation) if is_checked(operation) => true,
+            Shape::Operation(member) if member.op == Op::ExtractValue => {
+                rule.operation(member.operands[0]).is_some_and(is_checked)
+            }
             Shape::Operation(operation) => operation.op.is_lanewise() || operation.op == Op::Poison,
             _ => true,
         };

@@ -1,7 +1,7 @@
 ; Numbering, known bits and demanded bits, in the pass that keeps names and blocks.
 ; check: opt -passes=instcombine
 
-; want: %a = add i32 %x, %y$
+; want: %a = add nuw i32 %x, %y$
 ; want: icmp sgt i32 %a, -1
 define i1 @merging_drops_flags_and_their_facts(i32 %u, i32 %v, ptr %p) {
   %x = lshr i32 %u, 1

@@ -1,3 +1,140 @@
 //! Vectors: what depends on the positions of lanes, which rules cannot name.
+//!
+//! Inserts, extracts, shuffles and bitcasts only move bits. For an instruction that holds or follows such moves,
+//! `gather` searches for another way to its lanes, and the walk takes it if it needs fewer instructions.
 
+mod assemble;
 mod constants;
+mod distribute;
+mod draft;
+mod gather;
+mod pieces;
+mod whole;
+
+use super::Walk;
+use draft::{Draft, Drafts};
+use gather::Gatherer;
+use lemmac_ir::{Function, Inst, Op, Type, Value};
+use smallvec::SmallVec;
+
+/// Whether the search could find anything. It must be quick to say no for scalars.
+#[inline]
+fn moves_lanes(function: &Function, value: Value) -> bool {
+    let (inst, first) = (&function[value], function.operand(value, 0));
+    let comes_from_vector = |value| match function.op(value) {
+        Op::BitCast => function.ty(function.operand(value, 0)).is_vector(),
+        op => op == Op::ExtractElement,
+    };
+    match inst.op {
+        Op::InsertElement | Op::ExtractElement | Op::ShuffleVector => true,
+        Op::BitCast => inst.ty.is_vector() || function.ty(first).is_vector() || comes_from_vector(first),
+        _ if inst.ty.is_vector() => function.operands(value).any(|operand| {
+            matches!(function.op(operand), Op::InsertElement | Op::ShuffleVector | Op::BitCast | Op::Aggregate)
+        }),
+        Op::Trunc => comes_from_vector(if function.op(first) == Op::LShr { function.operand(first, 0) } else { first }),
+        _ => false,
+    }
+}
+
+impl Walk<'_> {
+    #[inline]
+    pub(super) fn rearrange_lanes(&mut self, root: Value) -> Option<Value> {
+        moves_lanes(self.function, root).then(|| self.search_lanes(root))?
+    }
+
+    #[cold]
+    fn search_lanes(&mut self, root: Value) -> Option<Value> {
+        let (inst, operands) = (self.function[root], self.function.operand_list(root));
+        match inst.op {
+            Op::InsertElement | Op::ExtractElement if let Some(simpler) = self.simplify_index(root) => {
+                return Some(simpler);
+            }
+            Op::ShuffleVector => self.canonicalize_shuffle(root),
+            _ => {}
+        }
+        self.draft_for(root, |gatherer| {
+            if inst.op == Op::ExtractElement && !gatherer.drafts.function.is_constant(operands[1]) {
+                let extracted = gatherer.extract_at(operands[0], operands[1], 0);
+                return Some(gatherer.drafts.cheaper(Draft::Existing(root), Some(extracted)));
+            }
+            let lanes = gatherer.drafts.lanes_of(root)?;
+            Some(gatherer.gather(inst.ty, &lanes))
+        })
+    }
+
+    /// Builds what `search` finds to replace `root`.
+    fn draft_for(&mut self, root: Value, search: impl FnOnce(&mut Gatherer) -> Option<Draft>) -> Option<Value> {
+        let mut gatherer = Gatherer::new(Drafts::new(self.function, &self.module.types, root));
+        let draft = search(&mut gatherer)?;
+        let program = gatherer.drafts.program(draft);
+        self.build_draft(root, draft, &program)
+    }
+
+    /// A constant index of an insert or an extract is an `i64`. Other indices are traced no further than here.
+    fn simplify_index(&mut self, value: Value) -> Option<Value> {
+        let (inst, operands) = (self.function[value], self.function.operand_list(value));
+        let (vector, position) = (operands[0], operands.len() - 1);
+        let (index, lanes) = (operands[position], u64::from(self.function.ty(vector).lanes()));
+        let least = match self.function.op(index) {
+            Op::Poison | Op::Undef => u64::MAX,
+            Op::Int => self.function.bits_of(index).to_u128().and_then(|bits| bits.try_into().ok()).unwrap_or(u64::MAX),
+            _ => self.known_bits(index).one,
+        };
+        if least >= lanes {
+            return Some(self.function.poison(inst.ty));
+        }
+        if self.function.op(index) == Op::Int || lanes == 1 {
+            let canonical = self.function.int(Type::I64, least);
+            self.function.set_operand(value, position, canonical);
+        }
+        let function = &*self.function;
+        let (scalar, index) = (operands[1], function.operand(value, position));
+        match (inst.op, function.op(scalar)) {
+            (Op::ExtractElement, _) => None,
+            (_, Op::Poison) => Some(vector),
+            (_, Op::ExtractElement) if function.operands(scalar).eq([vector, index]) => Some(vector),
+            _ if function.op(vector) == Op::InsertElement && function.operand(vector, 2) == index => {
+                Some(self.build(value, inst, &[function.operand(vector, 0), scalar, index]))
+            }
+            _ => self.insert_before_cast(value),
+        }
+    }
+
+    /// Inserts one extension into another by extending last.
+    fn insert_before_cast(&mut self, insert: Value) -> Option<Value> {
+        let function = &*self.function;
+        let [vector, scalar, index] = [0, 1, 2].map(|position| function.operand(insert, position));
+        let (mut cast, other) = (function[vector], function[scalar]);
+        if !matches!(cast.op, Op::ZExt | Op::SExt | Op::FPExt) || other.op != cast.op || cast.uses() != 1 {
+            return None;
+        }
+        let (vector, scalar) = (function.operand(vector, 0), function.operand(scalar, 0));
+        let narrow = Some(function.ty(vector)).filter(|narrow| narrow.scalar() == function.ty(scalar))?;
+        cast.flags = cast.flags & other.flags;
+        let inserted = self.build(insert, Inst::new(Op::InsertElement, narrow), &[vector, scalar, index]);
+        Some(self.build(insert, cast, &[inserted]))
+    }
+
+    /// The first lane that is not poison comes from the first operand, unless that is a constant. An operand that
+    /// gives no lane, or that repeats the first, is poison.
+    fn canonicalize_shuffle(&mut self, shuffle: Value) {
+        let function = &mut *self.function;
+        let sources = [0, 1].map(|position| function.operand(shuffle, position));
+        let (ty, mask) = (function.ty(sources[0]), function.shuffle_mask(shuffle));
+        let source_of = |pick: u32| sources[usize::from(pick >= ty.lanes())];
+        let picked = mask.iter().flatten().map(|&pick| source_of(pick));
+        let mut used = picked.filter(|&source| function.op(source) != Op::Poison);
+        let Some(first) = used.clone().find(|&source| !function.is_constant(source)) else { return };
+        let second = used.find(|&source| source != first).unwrap_or_else(|| function.poison(ty));
+        let picks = mask.iter().map(|pick| match pick.filter(|&pick| function.op(source_of(pick)) != Op::Poison) {
+            Some(pick) => {
+                let offset = if source_of(pick) == first { 0 } else { ty.lanes() };
+                function.int(Type::I32, (offset + pick % ty.lanes()).into())
+            }
+            None => function.poison(Type::I32),
+        });
+        let picks: SmallVec<[Value; 16]> = picks.collect();
+        let mask = function.aggregate(function.ty(function.operand(shuffle, 2)), &picks);
+        function.rewrite(shuffle, function[shuffle], &[first, second, mask]);
+    }
+}

@@ -10,7 +10,7 @@ use num_traits::ToPrimitive;
 
 pub(super) fn is_supported(op: Op) -> bool {
     use Op::*;
-    let is_arithmetic = matches!(op, Add | Sub | Mul | UMulHigh | SMulHigh | Shl | LShr | AShr | Abs | And | Xor);
+    let is_arithmetic = matches!(op, Add | Sub | Mul | UMulHigh | SMulHigh | Shl | LShr | AShr | Abs | And | Or | Xor);
     is_arithmetic
         || op.may_trap()
         || matches!(op, Trunc | ZExt | SExt | ICmp | Select | SMin | SMax | UMin | UMax | Poison)
@@ -271,6 +271,16 @@ impl Run<'_, '_, '_> {
             }
             Op::Xor if values[1].as_ref().is_some_and(|mask| mask.residue == constant(-1)) => {
                 Value::modular(&-&self.residue(left)? - &constant(1))
+            }
+            // Without carries, neither reading of a sum wraps.
+            Op::Or if operation.flags.has(Flags::DISJOINT) && self.is_strict[node] => {
+                let mut readings = [None, None];
+                for signed in [false, true] {
+                    let sum = &self.read(left, signed)? + &self.read(right, signed)?;
+                    self.assume_in_range(node, &sum, signed)?;
+                    readings[usize::from(signed)] = Some(sum);
+                }
+                Value { residue: readings[0].clone().ok_or(Stop::GiveUp)?, readings, is_fresh: false }
             }
             Op::And => {
                 let (first, second) = (self.read(left, false)?, self.read(right, false)?);
