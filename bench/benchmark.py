@@ -29,7 +29,7 @@ from tools import (
 )
 
 RUN_SECONDS = 300
-KIND_FOR_LEVEL = {"O2": "frontend", "O0": "O0"}
+KIND_FOR_LEVEL = {"O0": "O0", "O1": "frontend", "O2": "frontend", "O3": "frontend", "Os": "small"}
 COLUMNS = ["compile time (s)", "peak memory (MiB)", "executed (millions)", "code (KiB)"]
 DECIMALS = [2, 0, 1, 1]
 WIDTH = 25
@@ -62,7 +62,7 @@ def compare(lemmac: Path, program: Program, level: str, scratch: Path) -> tuple[
             for_llc = scratch / "optimized.bc"
             llvm_costs.append(measure("opt-22", f"-{level}", module, "-o", for_llc))
         llvm_objects.append(scratch / f"{module.stem}.llvm.o")
-        llvm_costs.append(measure(*LLC, f"-{level}", for_llc, "-o", llvm_objects[-1]))
+        llvm_costs.append(measure(*LLC, "-O2" if level == "Os" else f"-{level}", for_llc, "-o", llvm_objects[-1]))
     ours, llvm = judge(our_objects, our_costs, scratch), judge(llvm_objects, llvm_costs, scratch)
     expect_same(ours.output, llvm.output)
     return ours, llvm
@@ -72,25 +72,40 @@ def print_row(name: str, cells: list[str]) -> None:
     print(f"{name:8}" + "".join(f"{cell:>{WIDTH}}" for cell in cells), flush=True)
 
 
-def benchmark(lemmac: Path, chosen: list[Program], level: str, scratch: Path) -> bool:
+def benchmark(lemmac: Path, chosen: list[Program], level: str, scratch: Path) -> list[tuple[Build, Build]]:
+    """lemmac's and LLVM's build of each program that did not fail."""
     print()
     print_row(f"-{level}", COLUMNS)
     print_row("", [f"{'lemmac':>8}{'LLVM':>8}{'ratio':>7}"] * len(COLUMNS))
-    ratios = []
+    builds, ratios = [], []
     for program in chosen:
         try:
             ours, llvm = compare(lemmac, program, level, scratch)
         except Failure as failure:
             print(f"{program.name:8}FAILED {failure}", flush=True)
             continue
+        builds.append((ours, llvm))
         figures = list(zip(ours.figures, llvm.figures, DECIMALS, strict=True))
         ratios.append([mine / theirs for mine, theirs, _ in figures])
         cells = [f"{mine:8.{places}f}{theirs:8.{places}f}{mine / theirs:7.3f}" for mine, theirs, places in figures]
         print_row(program.name, cells)
-    if len(ratios) < len(chosen):
-        return False
-    print_row("geomean", [f"{geometric_mean(column):.3f}" for column in zip(*ratios, strict=True)])
-    return True
+    if len(builds) == len(chosen):
+        print_row("geomean", [f"{geometric_mean(column):.3f}" for column in zip(*ratios, strict=True)])
+    return builds
+
+
+def plot(results: dict[str, list[tuple[Build, Build]]], path: Path) -> None:
+    # Only this needs more than the standard library.
+    from plot import Point, draw
+
+    def point(level: str, side: int) -> Point:
+        builds, baseline = [pair[side] for pair in results[level]], [pair[1] for pair in results["O2"]]
+        executed = geometric_mean(
+            mine.figures[2] / base.figures[2] for mine, base in zip(builds, baseline, strict=True)
+        )
+        return Point(level, sum(build.figures[0] for build in builds), executed)
+
+    draw({name: [point(level, side) for level in results] for side, name in enumerate(["lemmac", "LLVM 22"])}, path)
 
 
 def build_and_run(compiler: list[str], modules: list[Path], scratch: Path) -> str:
@@ -120,7 +135,9 @@ def main() -> int:
     known = programs()
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", default=",".join(known), metavar="A,B", help="which programs [default: %(default)s]")
-    parser.add_argument("--level", choices=KIND_FOR_LEVEL, help="only this level")
+    scope = parser.add_mutually_exclusive_group()
+    scope.add_argument("--level", choices=KIND_FOR_LEVEL, help="only this level")
+    scope.add_argument("--plot", type=Path, metavar="FILE", help="draw every level in this SVG or PNG file")
     parser.add_argument("--check", action="store_true", help="measure nothing; test each kind of IR with -verify-each")
     add_lemmac_option(parser)
     arguments = parser.parse_args()
@@ -136,8 +153,12 @@ def main() -> int:
             return int(not check(lemmac, chosen, Path(scratch)))
         run("cc", "-O2", "-shared", "-fPIC", ROOT / "bench/icount.c", "-o", CACHE / "icount.so")
         levels = [arguments.level] if arguments.level else list(KIND_FOR_LEVEL)
-        outcomes = [benchmark(lemmac, chosen, level, Path(scratch)) for level in levels]
-        return int(not all(outcomes))
+        results = {level: benchmark(lemmac, chosen, level, Path(scratch)) for level in levels}
+    if any(len(builds) < len(chosen) for builds in results.values()):
+        return 1
+    if arguments.plot:
+        plot(results, arguments.plot)
+    return 0
 
 
 if __name__ == "__main__":

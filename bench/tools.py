@@ -29,6 +29,7 @@ class Input:
 
 INPUTS = {
     "frontend": Input(["-O2", "-Xclang", "-disable-llvm-passes"], ["compile", "-O2"]),
+    "small": Input(["-Os", "-Xclang", "-disable-llvm-passes"], ["compile", "-Os"]),
     "O0": Input(["-O0"], ["compile", "-O0"]),
     "optimized": Input(["-O2"], ["compile", "-O2"]),
 }
