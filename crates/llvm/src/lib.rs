@@ -1,4 +1,4 @@
-//! Readers and the printer for LLVM's text and bitcode.
+//! Readers and writers for LLVM's text and bitcode.
 //!
 //! This crate is internal to lemmac and has no stable interface.
 
@@ -6,8 +6,10 @@ mod bitcode;
 mod common;
 mod conventions;
 mod print;
+mod spelling;
 mod text;
 
+pub use bitcode::write_bitcode;
 pub use print::{print_function, print_module};
 
 use lemmac_ir::{Bodies, Module, Result};

@@ -1,10 +1,10 @@
-//! Bitcode must give the same IR as the text of the same module, and damaged bitcode an error.
+//! Bitcode, read or written, must be the same IR as the text of the same module, and damaged bitcode an error.
 //!
 //! LLVM's tools write both forms of each file in `bitcode/` when the test runs. Older versions of clang are tried
 //! where they are installed.
 
-use lemmac_ir::{GlobalId, GlobalKind, Result, verify_function, verify_module};
-use lemmac_llvm::{ReadOptions, print_module, read};
+use lemmac_ir::{Function, GlobalId, GlobalKind, Module, Result, verify_function, verify_module};
+use lemmac_llvm::{ReadOptions, print_module, read, write_bitcode};
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -41,13 +41,30 @@ fn keeping(everything: bool) -> ReadOptions {
     ReadOptions { keep_names: everything, keep_debug_info: everything, ..ReadOptions::default() }
 }
 
-fn print(input: &[u8], options: &ReadOptions) -> Result<String> {
+fn load(input: &[u8], options: &ReadOptions) -> Result<(Module, Vec<Option<Function>>)> {
     let (module, source) = read(input, options)?;
     verify_module(&module)?;
     let take = |id: GlobalId| module[id].has_body().then(|| source.take(&module, id)).transpose();
     let bodies = module.global_ids().map(take).collect::<Result<Vec<_>>>()?;
     bodies.iter().flatten().try_for_each(|body| verify_function(&module, body))?;
+    Ok((module, bodies))
+}
+
+fn print(input: &[u8], options: &ReadOptions) -> Result<String> {
+    let (module, bodies) = load(input, options)?;
     Ok(String::from_utf8_lossy(&print_module(&module, &bodies)).into_owned())
+}
+
+/// LLVM must see the same module in the bitcode that is written as in the text that is printed, and so must the reader.
+fn assert_written_as_printed(case: &str, input: &[u8]) {
+    let (module, bodies) = load(input, &keeping(true)).unwrap();
+    let written = write_bitcode(&module, &bodies).unwrap_or_else(|error| panic!("{case}: {error}"));
+    let through_llvm = |input: &[u8]| print(&run("opt-22 -passes=verify -f", input), &keeping(true)).unwrap();
+    let expected = through_llvm(&print_module(&module, &bodies));
+    for found in [through_llvm(&written), through_llvm(print(&written, &keeping(true)).unwrap().as_bytes())] {
+        found.lines().zip(expected.lines()).for_each(|(found, expected)| assert_eq!(found, expected, "{case}, as written"));
+        assert_eq!(found.len(), expected.len(), "{case}");
+    }
 }
 
 fn assert_same_ir(case: &str, bitcode: &[u8], text: &[u8]) {
@@ -59,7 +76,7 @@ fn assert_same_ir(case: &str, bitcode: &[u8], text: &[u8]) {
         assert_eq!(found, expected, "{case}, from bitcode and from text");
     }
     assert_eq!(found.len(), expected.len(), "{case}");
-    assemble(found.as_bytes());
+    assert_written_as_printed(case, text);
     // The readers differ in how many empty nodes they leave for debug information, and the assembler merges those.
     let without_debug_info = print_both(&ReadOptions { keep_debug_info: false, ..keeping(true) });
     let [found, expected] = without_debug_info.map(|printed| assemble(printed.as_bytes()));

@@ -7,15 +7,24 @@ use crate::common::{self, AttrInterner, function_attributes, unsupported, value_
 use lemmac_ir::{AttrList, AttrListId, AttrSet, Attribute, Module, Result};
 use rustc_hash::FxHashMap;
 
-const LIST: u32 = 2;
-const GROUP: u32 = 3;
-const FUNCTION_POSITION: u64 = u32::MAX as u64;
+pub(super) const LIST: u32 = 2;
+pub(super) const GROUP: u32 = 3;
+pub(super) const FUNCTION_POSITION: u64 = u32::MAX as u64;
 /// A list has a set for each parameter up to its last, so the position decides its size.
-const MAX_POSITION: u64 = 1 << 16;
+pub(super) const MAX_POSITION: u64 = 1 << 16;
+
+// The forms of an attribute.
+pub(super) const WORD: u64 = 0;
+pub(super) const INTEGER: u64 = 1;
+pub(super) const KEY: u64 = 3;
+pub(super) const KEY_AND_VALUE: u64 = 4;
+pub(super) const TYPE: u64 = 6;
+pub(super) const RANGE: u64 = 7;
+pub(super) const RANGES: u64 = 8;
 
 /// By their numbers, which start at one.
 #[rustfmt::skip]
-const NAMES: [&str; 105] = [
+pub(super) const NAMES: [&str; 105] = [
     "align", "alwaysinline", "byval", "inlinehint", "inreg", "minsize", "naked", "nest", "noalias", "nobuiltin",
     "nocapture", "noduplicate", "noimplicitfloat", "noinline", "nonlazybind", "noredzone", "noreturn", "nounwind",
     "optsize", "readnone", "readonly", "returned", "returns_twice", "signext", "alignstack", "ssp", "sspreq",
@@ -86,13 +95,6 @@ pub(super) fn read_lists(
 }
 
 fn attribute(fields: &mut Fields, tables: &Tables, version: Option<u32>) -> Result<Attribute> {
-    const WORD: u64 = 0;
-    const INTEGER: u64 = 1;
-    const KEY: u64 = 3;
-    const KEY_AND_VALUE: u64 = 4;
-    const TYPE: u64 = 6;
-    const RANGE: u64 = 7;
-    const RANGES: u64 = 8;
     let form = fields.next()?;
     if matches!(form, KEY | KEY_AND_VALUE) {
         let key = terminated_text(fields);
@@ -146,18 +148,20 @@ fn integer_attribute(name: &str, value: u64, version: Option<u32>) -> Result<Att
     Ok(Attribute::Text(name.into(), text.into()))
 }
 
-const ALLOCATION_KINDS: &[(u64, &str)] =
+pub(super) const ALLOCATION_KINDS: &[(u64, &str)] =
     &[(1, "alloc"), (2, "realloc"), (4, "free"), (8, "uninitialized"), (16, "zeroed"), (32, "aligned")];
 
 #[rustfmt::skip]
-const FLOAT_CLASSES: &[(u64, &str)] = &[
+pub(super) const FLOAT_CLASSES: &[(u64, &str)] = &[
     (0x3ff, "all"), (3, "nan"), (1, "snan"), (2, "qnan"), (0x204, "inf"), (4, "ninf"), (0x200, "pinf"), (0x60, "zero"),
     (0x20, "nzero"), (0x40, "pzero"), (0x90, "sub"), (0x10, "nsub"), (0x80, "psub"), (0x108, "norm"), (8, "nnorm"),
     (0x100, "pnorm"),
 ];
 
-const CAPTURED_PARTS: &[(u64, &str)] =
+pub(super) const CAPTURED_PARTS: &[(u64, &str)] =
     &[(3, "address"), (1, "address_is_null"), (12, "provenance"), (4, "read_provenance")];
+
+pub(super) const LOCATIONS: [&str; 6] = ["argmem", "inaccessiblemem", "errnomem", "", "target_mem0", "target_mem1"];
 
 /// Names the bits, each with the first mask that covers it.
 fn set_bits(mut bits: u64, names: &[(u64, &str)], separator: &str) -> String {
@@ -182,7 +186,6 @@ fn captures(value: u64) -> String {
 
 /// Each location has two bits. One that the writer did not have yet was part of the default.
 fn memory(value: u64, version: Option<u32>) -> String {
-    const LOCATIONS: [&str; 6] = ["argmem", "inaccessiblemem", "errnomem", "", "target_mem0", "target_mem1"];
     let (default_slot, known_slots) = match (value >> 56, version) {
         (0, _) => (2, 2),
         (_, Some(..22)) => (3, 3),

@@ -13,7 +13,7 @@ pub(super) trait Operands {
 }
 
 #[derive(Clone, Copy)]
-enum Form {
+pub(super) enum Form {
     Node,
     /// A node's number itself, which cannot be null.
     RequiredNode,
@@ -43,12 +43,12 @@ enum Form {
 
 /// The name in the text, the position in the record and the form. A name that ends in `!` is written even when it has
 /// its default value.
-type Field = (&'static str, usize, Form);
+pub(super) type Field = (&'static str, usize, Form);
 
 use Form::*;
 
 const TAG: Form = Named(tag_name);
-const ENCODING: Form = Named(|code| gimli::DwAte(code.try_into().ok()?).static_string());
+pub(super) const ENCODING: Form = Named(|code| gimli::DwAte(code.try_into().ok()?).static_string());
 const LANGUAGE: Form = Named(|code| gimli::DwLang(code.try_into().ok()?).static_string());
 const CONVENTION: Form = Named(|code| gimli::DwCc(code.try_into().ok()?).static_string());
 const CHECKSUM: Form = Named(|code| pick(&["", "CSK_MD5", "CSK_SHA1", "CSK_SHA256"], code));
@@ -60,7 +60,7 @@ fn pick(names: &[&'static str], code: u64) -> Option<&'static str> {
     names.get(code as usize).copied().filter(|name| !name.is_empty())
 }
 
-fn tag_name(code: u64) -> Option<&'static str> {
+pub(super) fn tag_name(code: u64) -> Option<&'static str> {
     gimli::DwTag(code.try_into().ok()?).static_string()
 }
 
@@ -92,10 +92,10 @@ const SUBPROGRAM_FLAGS: Form = Flags("DISPFlag", &[
 const BOUNDS: &[Field] =
     &[("count", 1, Bound), ("lowerBound", 2, Bound), ("upperBound", 3, Bound), ("stride", 4, Bound)];
 const SUBPROGRAM_FLAGS_FIELD: usize = 9;
-const EXPRESSION: u32 = 29;
+pub(super) const EXPRESSION: u32 = 29;
 
 #[rustfmt::skip]
-fn layout(code: u32) -> Result<(&'static str, &'static [Field])> {
+pub(super) fn layout(code: u32) -> Result<(&'static str, &'static [Field])> {
     Ok(match code {
         7 => ("DILocation", &[
             ("line!", 1, Unsigned), ("column", 2, Unsigned), ("scope", 3, RequiredNode), ("inlinedAt", 4, Node),
@@ -294,7 +294,7 @@ const LLVM_OPERATIONS: [(&str, usize); 8] = [
     ("DW_OP_LLVM_extract_bits_zext", 2),
 ];
 
-fn operation(code: u64) -> Option<(&'static str, usize)> {
+pub(super) fn operation(code: u64) -> Option<(&'static str, usize)> {
     let Ok(code) = u8::try_from(code) else {
         return LLVM_OPERATIONS.get(code.checked_sub(0x1000)? as usize).copied();
     };

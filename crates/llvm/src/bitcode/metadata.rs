@@ -10,17 +10,17 @@ use lemmac_ir::{GlobalId, MdField, MdId, MdKind, MdNode, Module, Op, Result, Val
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
-const VALUE: u32 = 2;
-const TUPLE: u32 = 3;
-const NAME: u32 = 4;
-const DISTINCT_TUPLE: u32 = 5;
-const KIND: u32 = 6;
-const NAMED_NODE: u32 = 10;
-const STRINGS: u32 = 35;
-const GLOBAL_ATTACHMENTS: u32 = 36;
-const INDEX_OFFSET: u32 = 38;
-const INDEX: u32 = 39;
-const ARGUMENT_LIST: u32 = 46;
+pub(super) const VALUE: u32 = 2;
+pub(super) const TUPLE: u32 = 3;
+pub(super) const NAME: u32 = 4;
+pub(super) const DISTINCT_TUPLE: u32 = 5;
+pub(super) const KIND: u32 = 6;
+pub(super) const NAMED_NODE: u32 = 10;
+pub(super) const STRINGS: u32 = 35;
+pub(super) const GLOBAL_ATTACHMENTS: u32 = 36;
+pub(super) const INDEX_OFFSET: u32 = 38;
+pub(super) const INDEX: u32 = 39;
+pub(super) const ARGUMENT_LIST: u32 = 46;
 
 /// What a metadata number stands for.
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! Reads the bitcode of LLVM 15 to 22.
+//! Reads the bitcode of LLVM 15 to 22, and in [`write`] writes that of LLVM 22.
 //!
 //! The module level is read once, into the [`Module`] and into [`Tables`] that translate the file's numbers. A body
 //! stays in the input until [`Bodies::take`] decodes it, on any thread, straight into a [`Function`]. Types and
@@ -8,12 +8,16 @@ mod attributes;
 mod body;
 mod constants;
 mod debug_nodes;
+mod instruction_codes;
 mod metadata;
 mod module;
 mod operations;
 mod stream;
 mod types;
 mod values;
+mod write;
+
+pub use write::write_bitcode;
 
 use crate::ReadOptions;
 use crate::common::{Callee, unsupported};

@@ -15,20 +15,20 @@ use lemmac_ir::{
     Module, Op, Result, TlsModel, Type, UnnamedAddr, Value, Visibility, is_sized,
 };
 
-const VERSION: u32 = 1;
-const TRIPLE: u32 = 2;
-const DATA_LAYOUT: u32 = 3;
-const ASSEMBLY: u32 = 4;
-const SECTION_NAME: u32 = 5;
-const VARIABLE: u32 = 7;
-const FUNCTION: u32 = 8;
-const GC_NAME: u32 = 11;
-const COMDAT: u32 = 12;
-const NAMES_OFFSET: u32 = 13;
-const ALIAS: u32 = 14;
-const SOURCE_FILENAME: u32 = 16;
-const HASH: u32 = 17;
-const IFUNC: u32 = 18;
+pub(super) const VERSION: u32 = 1;
+pub(super) const TRIPLE: u32 = 2;
+pub(super) const DATA_LAYOUT: u32 = 3;
+pub(super) const ASSEMBLY: u32 = 4;
+pub(super) const SECTION_NAME: u32 = 5;
+pub(super) const VARIABLE: u32 = 7;
+pub(super) const FUNCTION: u32 = 8;
+pub(super) const GC_NAME: u32 = 11;
+pub(super) const COMDAT: u32 = 12;
+pub(super) const NAMES_OFFSET: u32 = 13;
+pub(super) const ALIAS: u32 = 14;
+pub(super) const SOURCE_FILENAME: u32 = 16;
+pub(super) const HASH: u32 = 17;
+pub(super) const IFUNC: u32 = 18;
 
 struct ModuleReader<'a> {
     module: Module,
@@ -324,7 +324,7 @@ fn optional<'t, T>(table: &'t [T], number: u64, what: &str) -> Result<Option<&'t
     number.checked_sub(1).map(|index| lookup(table, index, what)).transpose()
 }
 
-fn linkage(code: u64) -> Result<Linkage> {
+pub(super) fn linkage(code: u64) -> Result<Linkage> {
     Ok(match code {
         0 => Linkage::External,
         2 => Linkage::Appending,

@@ -4,11 +4,22 @@ use super::stream::{Fields, invalid, lookup, signed, unknown};
 use crate::common;
 use lemmac_ir::{ApInt, Flags, FloatPredicate, IntPredicate, Op, Result, Type};
 
+pub(super) const OPERATORS: [Op; 13] = {
+    use Op::*;
+    [Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor]
+};
+
+#[rustfmt::skip]
+pub(super) const CASTS: [Op; 14] = {
+    use Op::*;
+    [Trunc, ZExt, SExt, FPToUI, FPToSI, UIToFP, SIToFP, FPTrunc, FPExt, PtrToInt, IntToPtr, BitCast, AddrSpaceCast, PtrToAddr]
+};
+
 #[inline]
 pub(super) fn binary(code: u64, ty: Type) -> Result<Op> {
     use Op::*;
     if !ty.is_float() {
-        return lookup(&[Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor], code, "operator")
+        return lookup(&OPERATORS, code, "operator")
             .copied();
     }
     Ok(match code {
@@ -23,12 +34,6 @@ pub(super) fn binary(code: u64, ty: Type) -> Result<Op> {
 
 #[inline]
 pub(super) fn cast(code: u64) -> Result<Op> {
-    use Op::*;
-    #[rustfmt::skip]
-    const CASTS: [Op; 14] = [
-        Trunc, ZExt, SExt, FPToUI, FPToSI, UIToFP, SIToFP, FPTrunc, FPExt, PtrToInt, IntToPtr, BitCast, AddrSpaceCast,
-        PtrToAddr,
-    ];
     lookup(&CASTS, code, "cast").copied()
 }
 

@@ -2,7 +2,8 @@
 
 use super::names::Identifier;
 use super::{Printer, put};
-use lemmac_ir::{Function, Intrinsic, Kind, MANGLE_RESULT, Op, TailKind, Value};
+use crate::spelling::intrinsic_name;
+use lemmac_ir::{Function, Intrinsic, Kind, Op, TailKind, Value};
 
 impl Printer<'_> {
     pub(super) fn call(&mut self, function: &Function, value: Value) {
@@ -49,14 +50,7 @@ impl Printer<'_> {
     pub(super) fn intrinsic_call(&mut self, function: &Function, value: Value, intrinsic: Intrinsic) {
         let inst = &function[value];
         let is_transfer = matches!(inst.op, Op::MemCpy | Op::MemMove | Op::MemSet);
-        let name = self.capture(|printer| {
-            put!(printer, "llvm.{}", intrinsic.name);
-            for &source in intrinsic.mangling {
-                printer.text(".");
-                let typed = if source == MANGLE_RESULT { value } else { function.operand(value, source.into()) };
-                printer.mangled_type(function.ty(typed));
-            }
-        });
+        let name = intrinsic_name(&self.module.types, function, value, intrinsic);
         let head = |printer: &mut Self| {
             printer.ty(inst.ty);
             put!(printer, " @{}(", Identifier(name.as_bytes()));

@@ -2,18 +2,13 @@
 
 use super::names::{LocalName, Quoted};
 use super::{Printer, put};
+use crate::spelling::is_stray_lifetime;
 use lemmac_ir::{Access, Block, DebugRecord, Function, Kind, Op, Ordering, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// Where LLVM starts the comment that lists a block's predecessors.
 const COMMENT_COLUMN: usize = 50;
-
-/// LLVM 22 takes a lifetime marker only on an alloca, and drops older IR's others.
-fn is_stray_lifetime(function: &Function, value: Value) -> bool {
-    matches!(function.op(value), Op::LifetimeStart | Op::LifetimeEnd)
-        && !matches!(function.op(function.operand(value, 0)), Op::Alloca | Op::Poison)
-}
 
 impl Printer<'_> {
     pub(super) fn body(&mut self, function: &Function) {

@@ -9,7 +9,7 @@ mod constants;
 mod globals;
 mod instructions;
 mod metadata;
-mod names;
+pub(crate) mod names;
 mod obsolete;
 mod types;
 

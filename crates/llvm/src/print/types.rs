@@ -3,7 +3,7 @@
 use super::names::{Identifier, Quoted};
 use super::{Printer, put};
 use crate::conventions::convention_name;
-use lemmac_ir::{AttrSet, Attribute, Compound, Convention, Kind, Type};
+use lemmac_ir::{AttrSet, Attribute, Compound, Convention, Type};
 
 impl Printer<'_> {
     pub(super) fn ty(&mut self, ty: Type) {
@@ -64,30 +64,6 @@ impl Printer<'_> {
                 index += 1;
             }
         });
-    }
-
-    /// A type as it is spelled in an intrinsic's name.
-    pub(super) fn mangled_type(&mut self, ty: Type) {
-        let types = &self.module.types;
-        if ty.is_vector() {
-            put!(self, "v{}", ty.lanes());
-        }
-        match (ty.kind(), types.struct_name(ty), types.compound(ty)) {
-            (_, Some(name), _) => put!(self, "s_{}s", String::from_utf8_lossy(name)),
-            (_, _, Some(Compound::Struct { fields, .. })) => {
-                self.text("sl_");
-                fields.iter().for_each(|&field| self.mangled_type(field));
-                self.text("s");
-            }
-            (_, _, Some(Compound::Array { element, length })) => {
-                put!(self, "a{length}");
-                self.mangled_type(*element);
-            }
-            (Kind::Ptr, ..) => put!(self, "p{}", ty.address_space()),
-            (Kind::BFloat, ..) => self.text("bf16"),
-            (Kind::PpcFp128, ..) => self.text("ppcf128"),
-            _ => put!(self, "{}{}", if ty.is_float() { 'f' } else { 'i' }, ty.width()),
-        }
     }
 
     /// Followed by a space, if it prints at all.

@@ -1,59 +1,13 @@
 //! Sends each record of a function to its decoder, and decodes the computing and the branching instructions.
 
 use super::{Decoder, wrong_types};
+use crate::bitcode::instruction_codes::*;
 use crate::bitcode::operations::{self, flags};
 use crate::bitcode::stream::{Fields, invalid, signed, unknown};
 use crate::common::{self, unsupported};
 use lemmac_ir::{Block, DebugRecordKind, Inst, Loc, Op, Result, Type, Value, fits_signature, is_sized};
 use smallvec::SmallVec;
 
-const BINARY: u32 = 2;
-const CAST: u32 = 3;
-const EXTRACT_ELEMENT: u32 = 6;
-const INSERT_ELEMENT: u32 = 7;
-const SHUFFLE: u32 = 8;
-const RETURN: u32 = 10;
-const BRANCH: u32 = 11;
-const SWITCH: u32 = 12;
-const INVOKE: u32 = 13;
-const UNREACHABLE: u32 = 15;
-const PHI: u32 = 16;
-const ALLOCA: u32 = 19;
-const LOAD: u32 = 20;
-const VA_ARG: u32 = 23;
-const EXTRACT_VALUE: u32 = 26;
-const INSERT_VALUE: u32 = 27;
-const COMPARE: u32 = 28;
-const SELECT: u32 = 29;
-const INDIRECT_BRANCH: u32 = 31;
-const SAME_LOCATION: u32 = 33;
-const CALL: u32 = 34;
-const LOCATION: u32 = 35;
-const FENCE: u32 = 36;
-const RESUME: u32 = 39;
-const ATOMIC_LOAD: u32 = 41;
-const GEP: u32 = 43;
-const STORE: u32 = 44;
-const ATOMIC_STORE: u32 = 45;
-const CMPXCHG: u32 = 46;
-const LANDING_PAD: u32 = 47;
-const CLEANUP_RETURN: u32 = 48;
-const CATCH_RETURN: u32 = 49;
-const CATCH_PAD: u32 = 50;
-const CLEANUP_PAD: u32 = 51;
-const CATCH_SWITCH: u32 = 52;
-const BUNDLE: u32 = 55;
-const NEGATE: u32 = 56;
-const CALL_BRANCH: u32 = 57;
-const FREEZE: u32 = 58;
-const ATOMIC_RMW: u32 = 59;
-const BLOCK_ADDRESS_USERS: u32 = 60;
-const DEBUG_VALUE: u32 = 61;
-const DEBUG_DECLARE: u32 = 62;
-const DEBUG_ASSIGN: u32 = 63;
-const DEBUG_PLAIN_VALUE: u32 = 64;
-const DEBUG_LABEL: u32 = 65;
-const DEBUG_DECLARE_VALUE: u32 = 66;
 
 impl Decoder<'_> {
     #[inline(always)]

@@ -9,6 +9,7 @@ mod debug;
 mod instructions;
 mod memory;
 
+use super::instruction_codes::DECLARE_BLOCKS;
 use super::metadata::Scope;
 use super::stream::{Entry, Extent, Fields, Record, Stream, invalid, lookup, unknown};
 use super::values::{ValueTable, Values};
@@ -16,7 +17,6 @@ use super::{Tables, block_id, constants};
 use lemmac_ir::{Block, Error, Function, GlobalId, Inst, MdKind, Module, Op, Result, Type, Value, verify_instructions};
 use std::ops::Range;
 
-const DECLARE_BLOCKS: u32 = 1;
 /// A little below what instructions take with their attachments, so that the arrays seldom have to grow.
 const BITS_PER_VALUE: usize = 36;
 
