@@ -25,7 +25,7 @@ class CommandCompiler(Compiler):
 
 
 def lemmac(arch: str) -> Compiler:
-    """lemmac, with tinygrad's own settings."""
+    """The lemmac command, with tinygrad's own settings."""
     target = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-mattr=+cumode"]
     return CommandCompiler([executable(), "compile", *target, "-", "-o", "-"])
 

@@ -13,13 +13,13 @@ from tinygrad import Variable
 from tinygrad.dtype import dtypes
 from tinygrad.tensor import Tensor
 
-from lemmac_tinygrad import launches, lemmac, llvm, use_compiler, use_simulator
+from lemmac_tinygrad import LibraryCompiler, launches, llvm, use_compiler, use_simulator
 
 Array = NDArray[Any]
 
 
 def setUpModule() -> None:
-    use_compiler(llvm if os.environ.get("COMPILER") == "llvm" else lemmac)
+    use_compiler(llvm if os.environ.get("COMPILER") == "llvm" else LibraryCompiler)
     use_simulator()
 
 
@@ -45,7 +45,7 @@ class Operations(unittest.TestCase):
 
     def test_the_manual(self) -> None:
         self.addCleanup(setUpModule)
-        page = (Path(__file__).parents[2] / "docs/simulator.md").read_text()
+        page = (Path(__file__).parents[2] / "docs/tinygrad.md").read_text()
         exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], {})
         self.assertTrue(launches)
 

@@ -1,6 +1,6 @@
 //! How hard the pipelines work, and how their caller watches them.
 
-use crate::{Function, Module, Result};
+use crate::{Function, Loc, Module, Result};
 use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
@@ -10,6 +10,13 @@ pub enum Level {
     #[default]
     O2,
     O3,
+}
+
+/// Of a listing, with the location of its instruction.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Line {
+    pub text: String,
+    pub loc: Loc,
 }
 
 /// Hears of each pass on each function, from any thread. `()` hears nothing.
@@ -26,8 +33,10 @@ pub trait Observer: Sync {
         Ok(())
     }
 
+    fn before_code_generation(&self, _module: &Module) {}
+
     /// Like [`Self::after_pass`] for machine code. `listing` makes its text.
-    fn after_machine_pass(&self, _pass: &'static str, _function: &Function, _listing: &dyn Fn() -> String) {}
+    fn after_machine_pass(&self, _pass: &'static str, _function: &Function, _listing: &dyn Fn() -> Vec<Line>) {}
 }
 
 impl Observer for () {}

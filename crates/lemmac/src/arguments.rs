@@ -4,15 +4,17 @@
 use crate::cc;
 use crate::check::{self, CheckArguments};
 use crate::failure::Failure;
+use crate::files::is_standard_stream;
 use crate::manual::RulesArguments;
 use crate::prove::{self, ProveArguments};
 use crate::run;
-use crate::target;
+use crate::stages::{FileType, Job, Product};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use lemmac_codegen::output::OwnSections;
 use lemmac_ir::Level;
 use lemmac_opt::Pipeline;
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -57,12 +59,14 @@ enum Command {
     /// Optimize IR and generate code: opt and llc in one process
     #[command(after_help = EXAMPLES)]
     Compile(CodeArguments),
-    /// Optimize IR and print it; with no level and no passes, only verify it
+    /// Optimize IR and write it; with no level and no passes, only verify it
     #[command(after_help = EXAMPLES)]
     Opt(OptArguments),
     /// Generate code from IR as it is
     #[command(after_help = EXAMPLES)]
     Llc(CodeArguments),
+    /// Write a page that shows a function after each stage, with the rules that changed it
+    Explain(ExplainArguments),
     /// Launch an AMDGPU kernel on the built-in simulator
     #[command(after_help = run::HELP)]
     Run(run::Arguments),
@@ -79,7 +83,7 @@ enum Command {
 #[derive(Args)]
 pub struct Common {
     /// LLVM IR, as text or bitcode
-    #[arg(value_name = "IN")]
+    #[arg(value_name = "IN", default_value = "-")]
     pub input: PathBuf,
     /// The file to write [default: NAME.o here for compile, NAME.s beside IN for llc, stdout for opt]
     #[arg(short, value_name = "OUT")]
@@ -96,6 +100,9 @@ pub struct Common {
     /// Use this target triple in place of the input's
     #[arg(long, value_name = "TRIPLE")]
     pub mtriple: Option<String>,
+    /// The same, by the architecture alone
+    #[arg(long, value_name = "NAME", value_parser = ["aarch64", "arm64", "amdgcn"])]
+    march: Option<String>,
     /// The processor: gfx1100 to gfx1103 for AMDGPU; AArch64 code is Armv8.0, which runs on all
     #[arg(long, value_name = "NAME")]
     pub mcpu: Option<String>,
@@ -121,8 +128,14 @@ pub struct Common {
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     pub filter_print_funcs: Vec<String>,
     /// Run the verifier after every pass, and check the register allocation
-    #[arg(long)]
+    #[arg(long, alias = "verify-machineinstrs")]
     pub verify_each: bool,
+    /// Leave debug information out
+    #[arg(long)]
+    strip_debug: bool,
+    /// Accepted and ignored: text is always verified
+    #[arg(long, hide = true)]
+    disable_verify: bool,
 }
 
 #[derive(Args)]
@@ -130,14 +143,26 @@ struct OptArguments {
     #[command(flatten)]
     common: Common,
     /// Run these passes, in this order
-    #[arg(long, value_name = "PASS,...", conflicts_with = "level")]
+    #[arg(short, long, value_name = "PASS,...", conflicts_with = "level")]
     passes: Option<String>,
-    /// Write IR text, which is the only form so far
+    /// Write text, not bitcode; a terminal and a file named *.ll get text anyway
     #[arg(short = 'S')]
     text: bool,
+    /// Write bitcode even to a terminal
+    #[arg(short)]
+    force: bool,
     /// Write nothing
     #[arg(long)]
     disable_output: bool,
+}
+
+#[derive(Args)]
+struct ExplainArguments {
+    #[command(flatten)]
+    common: Common,
+    /// The function to follow
+    #[arg(long, value_name = "NAME")]
+    function: String,
 }
 
 #[derive(Args)]
@@ -146,9 +171,9 @@ struct CodeArguments {
     common: Common,
     /// What to write [default: obj for compile, asm for llc]
     #[arg(long, value_name = "TYPE")]
-    filetype: Option<FileType>,
+    filetype: Option<Form>,
     /// The code is position-independent either way, and links into any kind of program
-    #[arg(long, value_name = "MODEL", value_parser = ["pic", "static"])]
+    #[arg(long, value_name = "MODEL", value_parser = ["pic", "static", "dynamic-no-pic"])]
     relocation_model: Option<String>,
     /// Put each function in a section of its own, which a linker can drop
     #[arg(long)]
@@ -156,111 +181,131 @@ struct CodeArguments {
     /// The same for variables
     #[arg(long)]
     data_sections: bool,
+    /// The only model: code and data lie within 4 GiB
+    #[arg(long, value_name = "MODEL", value_parser = ["small"])]
+    code_model: Option<String>,
+    /// Accepted and ignored: they choose among LLVM's own ways
+    #[arg(long, hide = true, aliases = ["global-isel", "fast-isel"], num_args = 0..=1, require_equals = true)]
+    asm_verbose: Option<Option<String>>,
     /// For AMDGPU, write a code object that is ready to load, with no linker
     #[arg(long, conflicts_with = "filetype")]
     shared: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum FileType {
+enum Form {
     Obj,
     Asm,
-    #[value(skip)]
-    Shared,
-}
-
-pub enum Product {
-    Nothing,
-    Ir,
-    Code(FileType, Level),
+    /// Generate the code, and write nothing
+    Null,
 }
 
 /// What one run has to do, with every default filled in.
-pub struct Job {
+pub struct Invocation {
+    pub job: Job,
     pub common: Common,
-    pub pipeline: Option<Pipeline>,
-    pub product: Product,
-    pub own_sections: OwnSections,
     pub output: PathBuf,
 }
 
 pub enum Task {
     Run(run::Arguments),
     Links(Option<PathBuf>),
-    Translate(Box<Job>),
+    Translate(Box<Invocation>),
+    Explain(Box<Invocation>, String),
     Prove(ProveArguments),
     Rules(RulesArguments),
     Check(CheckArguments),
 }
 
 pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Task, Failure> {
-    let job = match CommandLine::try_parse_from(respell(words)).map_err(Failure::Arguments)?.command {
+    let invocation = match CommandLine::try_parse_from(respell(words)).map_err(Failure::Arguments)?.command {
         Command::Cc | Command::Cxx => return Err(Failure::Usage("'cc' or 'c++' must be the first argument".into())),
         Command::Links { folder } => return Ok(Task::Links(folder)),
         Command::Prove(arguments) => return Ok(Task::Prove(arguments)),
         Command::Rules(arguments) => return Ok(Task::Rules(arguments)),
         Command::Check(arguments) => return Ok(Task::Check(arguments)),
         Command::Run(arguments) => return Ok(Task::Run(arguments)),
-        Command::Opt(arguments) => opt_job(arguments),
+        Command::Explain(ExplainArguments { common, function }) => {
+            let (level, name) = (common.level.unwrap_or_default(), common.input.file_name().unwrap_or_default());
+            let output = common.output.clone().unwrap_or_else(|| default_output(name.as_ref(), "html"));
+            let job = common.job(Some(Pipeline::for_level(level)), Product::Code(FileType::Asm, level))?;
+            return Ok(Task::Explain(Invocation { job, common, output }.into(), function));
+        }
+        Command::Opt(arguments) => opt_invocation(arguments),
         Command::Compile(arguments) => {
             let pipeline = Pipeline::for_level(arguments.common.level.unwrap_or_default());
             let name = PathBuf::from(arguments.common.input.file_name().unwrap_or_default());
-            code_job(arguments, Some(pipeline), FileType::Obj, &name)
+            code_invocation(arguments, Some(pipeline), Form::Obj, &name)
         }
         Command::Llc(arguments) => {
             let name = arguments.common.input.clone();
-            code_job(arguments, None, FileType::Asm, &name)
+            code_invocation(arguments, None, Form::Asm, &name)
         }
     };
-    Ok(Task::Translate(job?.into()))
+    Ok(Task::Translate(invocation?.into()))
 }
 
-fn opt_job(OptArguments { common, passes, text, disable_output }: OptArguments) -> Result<Job, Failure> {
-    let output = common.output.clone().unwrap_or_else(|| "-".into());
-    if !text && output.extension().is_some_and(|extension| extension == "bc") {
-        return Err(Failure::Usage("lemmac cannot write bitcode; add -S for IR text".into()));
+impl Common {
+    fn job(&self, pipeline: Option<Pipeline>, product: Product) -> Result<Job, Failure> {
+        let job = Job {
+            pipeline,
+            product,
+            triple: self.mtriple.clone().or(self.march.as_deref().map(triple_of)),
+            processor: self.mcpu.clone(),
+            features: self.mattr.clone(),
+            verify_each: self.verify_each,
+            strips_debug_info: self.strip_debug,
+            ..Job::default()
+        };
+        job.check_target().map_err(Failure::Usage)?;
+        Ok(job)
     }
+}
+
+fn triple_of(architecture: &str) -> String {
+    if architecture == "amdgcn" { "amdgcn-amd-amdhsa".into() } else { format!("{architecture}-unknown-linux-gnu") }
+}
+
+fn opt_invocation(
+    OptArguments { common, passes, text, force, disable_output }: OptArguments,
+) -> Result<Invocation, Failure> {
+    let output = common.output.clone().unwrap_or_else(|| "-".into());
+    let is_for_people = output.extension().is_some_and(|extension| extension == "ll")
+        || is_standard_stream(&output) && !force && std::io::stdout().is_terminal();
+    let product = match disable_output {
+        true => Product::Nothing,
+        false if text || is_for_people => Product::Text,
+        false => Product::Bitcode,
+    };
     let pipeline = match passes {
         Some(names) => Some(Pipeline::from_names(&names).map_err(|error| Failure::Usage(error.message))?),
         None => common.level.map(Pipeline::for_level),
     };
-    Ok(Job {
-        common,
-        pipeline,
-        product: if disable_output { Product::Nothing } else { Product::Ir },
-        own_sections: OwnSections::default(),
-        output,
-    })
+    Ok(Invocation { job: common.job(pipeline, product)?, common, output })
 }
 
-fn code_job(
+fn code_invocation(
     CodeArguments { common, filetype, shared, function_sections, data_sections, .. }: CodeArguments,
     pipeline: Option<Pipeline>,
-    default_type: FileType,
+    default_form: Form,
     default_name: &Path,
-) -> Result<Job, Failure> {
-    common.mtriple.iter().try_for_each(|triple| target::check_triple(triple)).map_err(Failure::Usage)?;
-    common.mcpu.iter().try_for_each(|name| target::check_processor(name)).map_err(Failure::Usage)?;
-    common.mattr.iter().try_for_each(|features| target::check_features(features)).map_err(Failure::Usage)?;
-    let filetype = if shared { FileType::Shared } else { filetype.unwrap_or(default_type) };
-    let output = common.output.clone().unwrap_or_else(|| default_output(default_name, filetype));
-    let own_sections = OwnSections { functions: function_sections, variables: data_sections };
-    Ok(Job {
-        product: Product::Code(filetype, common.level.unwrap_or_default()),
-        own_sections,
-        common,
-        pipeline,
-        output,
-    })
+) -> Result<Invocation, Failure> {
+    let (form, named) = (filetype.unwrap_or(default_form), |extension| default_output(default_name, extension));
+    let (filetype, name) = match form {
+        _ if shared => (FileType::Shared, named("hsaco")),
+        Form::Asm => (FileType::Asm, named("s")),
+        Form::Obj | Form::Null => (FileType::Obj, named("o")),
+    };
+    let output = if form == Form::Null { "/dev/null".into() } else { common.output.clone().unwrap_or(name) };
+    let job = Job {
+        own_sections: OwnSections { functions: function_sections, variables: data_sections },
+        ..common.job(pipeline, Product::Code(filetype, common.level.unwrap_or_default()))?
+    };
+    Ok(Invocation { job, common, output })
 }
 
 /// Only IR's own extensions are replaced, so the result is never the input's name.
-fn default_output(input: &Path, filetype: FileType) -> PathBuf {
-    let extension = match filetype {
-        FileType::Obj => "o",
-        FileType::Asm => "s",
-        FileType::Shared => "hsaco",
-    };
+fn default_output(input: &Path, extension: &str) -> PathBuf {
     match input.extension() {
         _ if input == Path::new("-") => input.into(),
         Some(old) if old == "ll" || old == "bc" => input.with_extension(extension),
@@ -283,7 +328,7 @@ fn parse_pass(name: &str) -> Result<String, String> {
     known.extend(lemmac_opt::pass_names());
     known.extend(lemmac_codegen::pass_names());
     known.extend(lemmac_amdgpu::pass_names());
-    if known.contains(&name) { Ok(name.into()) } else { Err(format!("the passes are {}", known.join(", "))) }
+    if known.contains(&name) { Ok(name.into()) } else { Err(lemmac_opt::suggest_pass(name, &known)) }
 }
 
 /// Gives short options one dash and long ones two.

@@ -27,12 +27,8 @@ impl Failure {
     pub fn in_source(name: &str, source: &[u8], error: &lemmac_ir::Error) -> Self {
         let Some(offset) = error.offset else { return Self::in_file(name, error) };
         let (before, after) = source.split_at(source.len().min(offset as usize));
-        let breaks = before.iter().filter(|byte| ends_line(byte)).count();
-        let line = 1 + breaks - before.windows(2).filter(|pair| pair == b"\r\n").count();
-        let before = before.rsplit(ends_line).next().unwrap_or_default();
-        let before = before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(before);
+        let ((line, column), before) = (place_after(before), last_line(before));
         let after = after.split(ends_line).next().unwrap_or_default();
-        let column = String::from_utf8_lossy(before).chars().count() + 1;
 
         let ellipsis = |side: &[u8]| if side.len() > CONTEXT { "..." } else { "" };
         let left = ellipsis(before).to_owned() + &printable(&before[before.len().saturating_sub(CONTEXT)..]);
@@ -64,6 +60,18 @@ impl Failure {
             }
         })
     }
+}
+
+fn last_line(text: &[u8]) -> &[u8] {
+    let line = text.rsplit(ends_line).next().unwrap_or_default();
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
+}
+
+/// The line and the column of what follows this text.
+pub fn place_after(text: &[u8]) -> (usize, usize) {
+    let breaks =
+        text.iter().filter(|byte| ends_line(byte)).count() - text.windows(2).filter(|pair| pair == b"\r\n").count();
+    (breaks + 1, String::from_utf8_lossy(last_line(text)).chars().count() + 1)
 }
 
 pub fn ends_line(byte: &u8) -> bool {

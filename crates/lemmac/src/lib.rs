@@ -1,12 +1,27 @@
 //! An optimizing compiler for LLVM IR, with no LLVM inside.
 //!
-//! This crate holds the command line, and all handling of files and processes. Run `lemmac --help` for its use.
+//! [`compile`] turns IR, as text or bitcode, into an object, assembly text or optimized IR. It touches no file, and any
+//! number of threads may call it at once. [`main`] is the `lemmac` command.
+//!
+//! ```
+//! let mut options = lemmac::Options::default();
+//! options.format = lemmac::Format::Assembly;
+//! let output = lemmac::compile(b"define i32 @twice(i32 %x) {\n  %sum = add i32 %x, %x\n  ret i32 %sum\n}", &options)?;
+//! assert!(String::from_utf8_lossy(&output.bytes).contains("twice:"));
+//!
+//! let error = lemmac::compile(b"define i32 @none() {\n  ret i32 %x\n}", &options).unwrap_err();
+//! assert_eq!((error.message(), error.place()), ("use of undefined value '%x'", Some((2, 11))));
+//! # Ok::<(), lemmac::Diagnostic>(())
+//! ```
 
 mod arguments;
 mod cc;
 mod check;
+mod command;
+mod explain;
 mod failure;
 mod files;
+mod library;
 mod manual;
 mod proofs;
 mod prove;
@@ -15,6 +30,8 @@ mod stages;
 mod target;
 mod user_rules;
 mod watcher;
+
+pub use library::{Diagnostic, Format, Level, Options, Output, compile};
 
 use arguments::Task;
 use failure::{Failure, INTERNAL_ERROR, report};
@@ -37,7 +54,10 @@ fn run() -> ExitCode {
     }
     match arguments::parse(words.into_iter()) {
         Ok(Task::Links(folder)) => cc::make_links(folder.as_deref()).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
-        Ok(Task::Translate(job)) => stages::run(&job).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
+        Ok(Task::Explain(invocation, name)) => {
+            explain::run(*invocation, &name).map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
+        }
+        Ok(Task::Translate(invocation)) => command::run(*invocation).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
         Ok(Task::Check(arguments)) => check::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from),
         Ok(Task::Run(arguments)) => run::run(&arguments).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
         Ok(Task::Prove(arguments)) => prove::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from),

@@ -4,7 +4,7 @@ use crate::failure::Failure;
 use crate::files::write_output;
 use crate::proofs;
 use clap::{Args, ValueEnum};
-use lemmac_prove::rules::{Key, Record};
+use lemmac_prove::rules::{Key, Machine, Record};
 use lemmac_rules::{Rule, RuleKind, Source};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -40,10 +40,17 @@ fn topic(source: &Source) -> String {
 }
 
 /// The comment just above a rule, and the rule.
-fn text_of(source: &Source, rule: &Rule) -> String {
+pub fn text_of(source: &Source, rule: &Rule) -> String {
     let before: Vec<&str> = source.text.lines().take(rule.place.line - 1).collect();
     let start = before.iter().rposition(|line| !line.starts_with('#')).map_or(before.len(), |last| last + 1);
     [&before[start..], &[rule.text.trim_end()]].concat().join("\n")
+}
+
+pub fn verdict_of(family: &[Rule], machine: &Machine, record: &Record) -> String {
+    match record.find(Key::of(family, machine), Duration::ZERO) {
+        _ if family[0].kind == RuleKind::Keep => "needs no proof: it only stops another rule".into(),
+        found => found.map_or("no verdict is recorded".into(), |(verdict, _)| verdict.to_string()),
+    }
 }
 
 /// The `list` and `define` items of a file that these rules use, directly or not.
@@ -83,11 +90,7 @@ pub fn run(arguments: &RulesArguments) -> Result<u8, Failure> {
         for family in rules.chunk_by(|left, right| left.place == right.place) {
             let text = text_of(&source, &family[0]);
             if text.to_lowercase().contains(&word) || source.name.trim_end_matches(".rules").contains(&word) {
-                let verdict = match record.find(Key::of(family, machine), Duration::ZERO) {
-                    _ if family[0].kind == RuleKind::Keep => "needs no proof: it only stops another rule".into(),
-                    found => found.map_or("no verdict is recorded".into(), |(verdict, _)| verdict.to_string()),
-                };
-                entries.push((text, verdict));
+                entries.push((text, verdict_of(family, machine, &record)));
             }
         }
         if entries.is_empty() {

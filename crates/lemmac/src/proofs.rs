@@ -39,6 +39,13 @@ pub fn built_in_sources() -> Vec<Source> {
     sources(&[lemmac_opt::RULE_SOURCES, lemmac_codegen::RULE_SOURCES, lemmac_aarch64::RULE_SOURCES].concat())
 }
 
+/// A target's instructions, and every rule that runs on the way to them.
+pub fn for_target(is_gpu: bool) -> (Machine, Vec<Source>) {
+    let own = if is_gpu { lemmac_amdgpu::RULE_SOURCES } else { lemmac_aarch64::RULE_SOURCES };
+    let rules = sources(&[lemmac_opt::RULE_SOURCES, lemmac_codegen::RULE_SOURCES, own].concat());
+    (if is_gpu { gpu_machine() } else { machine() }, rules)
+}
+
 pub fn read_source(path: &Path) -> Result<Source, Failure> {
     let Input { name, bytes } = Input::read(path)?;
     let text = String::from_utf8(bytes).map_err(|_| Failure::in_file(&name, "expected rules, as UTF-8 text"))?;

@@ -3,7 +3,7 @@
 use crate::check::parse_seconds;
 use crate::failure::{Failure, report};
 use crate::files::write_output;
-use crate::{proofs, stages};
+use crate::{command, proofs};
 use clap::{Args, ValueEnum};
 use lemmac_prove::rules::{Key, Prover, RECORD_HEADER, Record, Verdict, families};
 use lemmac_rules::{Rule, Source};
@@ -187,7 +187,7 @@ pub fn run(arguments: &ProveArguments) -> Result<u8, Failure> {
         display.lock().expect("no holder panics").show(index, line).map(|()| finding)
     };
     let cores = arguments.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    stages::start_threads(cores.min(families.len()))?;
+    command::start_threads(cores.min(families.len()))?;
     let queue = families.iter().enumerate().par_bridge();
     let findings: Result<Vec<Finding>, Failure> =
         queue.map_init(|| machines.each_ref().map(|machine| Prover::new(machine, limit)), settle).collect();

@@ -1,94 +1,114 @@
-//! One run, from the input's bytes to the output's: read, verify, optimize, then print or generate code.
+//! From the input's bytes to the output's: read, verify, optimize, then write IR or generate code. The commands and the
+//! library share this. It works on rayon's current pool, and touches no file.
 
-use crate::arguments::{FileType, Job, Product};
-use crate::failure::{Failure, report};
-use crate::files::{Input, is_standard_stream, write_output};
+use crate::failure::report;
+use crate::files::Input;
 use crate::target;
-use crate::user_rules::UserRules;
-use crate::watcher::Watcher;
 use lemmac_aarch64::{AArch64, OBJECT_FORMAT};
-use lemmac_codegen::output::{ObjectFormat, write_assembly, write_object};
+use lemmac_codegen::output::{ObjectFormat, OwnSections, write_assembly, write_object};
 use lemmac_codegen::{Options, Worker};
 use lemmac_ir::{Error, Function, Global, GlobalId, Linkage, Module, Observer, Result, StoredBodies};
 use lemmac_llvm::ReadOptions;
-use std::io::IsTerminal;
-use std::mem::ManuallyDrop;
+use lemmac_opt::Pipeline;
+use lemmac_rules::Additions;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Below this much input, starting a thread costs more than it saves.
-const BYTES_PER_THREAD: usize = 32 << 10;
-const MAX_THREADS: usize = 256;
+pub const MAX_THREADS: usize = 256;
 /// The main thread's usual size, so that what works with one thread works with many.
-const STACK_SIZE: usize = 8 << 20;
+pub const STACK_SIZE: usize = 8 << 20;
 
-pub fn run(job: &Job) -> std::result::Result<(), Failure> {
-    let is_object = matches!(job.product, Product::Code(FileType::Obj | FileType::Shared, _));
-    if is_object && is_standard_stream(&job.output) && std::io::stdout().is_terminal() {
-        return Err(Failure::Usage("an object is not for a terminal; use -o FILE or -filetype=asm".into()));
-    }
-    // The process is about to end, which frees memory faster than dropping it does.
-    let mut input = ManuallyDrop::new(Input::read(&job.common.input)?);
-    if let Some(name) = &job.common.input_name {
-        input.name = name.display().to_string();
-    }
-    let user_rules = UserRules::load(&job.common)?;
-    let watcher = Watcher::new(&job.common);
-    // One thread keeps what is printed in order.
-    start_threads(if watcher.prints() { 1 } else { thread_count(job, &input) })?;
-    let output = translate(job, &input, user_rules.as_ref(), &watcher)
-        .map_err(|error| Failure::in_source(&input.name, &input.bytes, &error))?;
-    if let Some(output) = output {
-        write_output(&job.output, output.leak())?;
-    }
-    user_rules.iter().try_for_each(UserRules::report_statistics)?;
-    watcher.report_times();
-    Ok(())
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileType {
+    Obj,
+    Asm,
+    Shared,
 }
 
-fn thread_count(job: &Job, input: &Input) -> usize {
-    match (job.common.jobs, input.bytes.len() / BYTES_PER_THREAD) {
-        (Some(jobs), _) => jobs.get().min(MAX_THREADS),
-        (None, 0 | 1) => 1,
-        (None, useful) => std::thread::available_parallelism().map_or(1, |cores| cores.get().min(useful)),
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Product {
+    #[default]
+    Nothing,
+    Text,
+    Bitcode,
+    Code(FileType, lemmac_ir::Level),
+}
+
+#[derive(Default)]
+pub struct Job {
+    pub pipeline: Option<Pipeline>,
+    pub product: Product,
+    pub triple: Option<String>,
+    pub processor: Option<String>,
+    pub features: Vec<String>,
+    pub own_sections: OwnSections,
+    pub additions: Option<&'static Additions>,
+    /// Whether some of the additions name AArch64's instructions.
+    pub adds_selection: bool,
+    pub verify_each: bool,
+    /// Even if it makes code.
+    pub keeps_names: bool,
+    pub strips_debug_info: bool,
+    /// The process is about to end, which frees memory faster than dropping it does.
+    pub ends_process: bool,
+}
+
+#[derive(Default)]
+pub struct Translation {
+    pub bytes: Vec<u8>,
+    pub warnings: Vec<String>,
+    /// For AMDGPU, a line about each kernel.
+    pub kernels: Option<Vec<String>>,
+}
+
+impl Job {
+    /// Refuses a target that lemmac has no code for, if code is wanted.
+    pub fn check_target(&self) -> std::result::Result<(), String> {
+        if !matches!(self.product, Product::Code(..)) {
+            return Ok(());
+        }
+        self.triple.iter().try_for_each(|triple| target::check_triple(triple))?;
+        self.processor.iter().try_for_each(|name| target::check_processor(name))?;
+        self.features.iter().try_for_each(|features| target::check_features(features))
+    }
+
+    fn discard<T>(&self, value: T) {
+        if self.ends_process {
+            std::mem::forget(value);
+        }
     }
 }
 
-/// The calling thread is one of them, so a count of one starts none.
-pub fn start_threads(count: usize) -> std::result::Result<(), Failure> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_SIZE).use_current_thread();
-    pool.build_global().map_err(|error| Failure::in_file("lemmac", format!("cannot start {count} threads: {error}")))
-}
-
-fn translate(job: &Job, input: &Input, user_rules: Option<&UserRules>, watcher: &Watcher) -> Result<Option<Vec<u8>>> {
-    let observer: &dyn Observer = watcher;
+pub fn translate(job: &Job, input: &Input, observer: &dyn Observer) -> Result<Translation> {
     let makes_code = matches!(job.product, Product::Code(..));
     let options = ReadOptions {
-        keep_names: !makes_code || watcher.prints(),
-        keep_debug_info: !makes_code,
+        keep_names: !makes_code || job.keeps_names,
+        keep_debug_info: !makes_code && !job.strips_debug_info,
         keep_annotated_intrinsics: false,
         default_layout: if makes_code { target::layout_for_code } else { target::layout_for_opt },
-        triple: job.common.mtriple.clone(),
+        triple: job.triple.clone(),
     };
-    let (module, mut bodies) = observer.time("read", || lemmac_llvm::read(&input.bytes, &options))?;
-    let mut module = ManuallyDrop::new(module);
+    let (mut module, mut bodies) = observer.time("read", || lemmac_llvm::read(&input.bytes, &options))?;
     // The text reader verifies all that it reads.
     if input.is_bitcode() {
         observer.time("verify", || lemmac_ir::verify_module(&module))?;
     }
     let gpu = if makes_code { target::check_module(&module, input, job)? } else { None };
     if makes_code && gpu.is_none() {
-        target::complete_functions(&mut module, &job.common.mattr);
+        target::complete_functions(&mut module, &job.features);
     }
     // Bitcode comes from a tool that has verified it, and is worth decoding only as it is needed.
-    if input.is_bitcode() && (!makes_code || job.common.verify_each) {
-        let verified = gather(&module, |id| {
+    if input.is_bitcode() && (!makes_code || job.verify_each) {
+        let verified = gather(job, &module, |id| {
             let function = observer.time("read", || bodies.take(&module, id))?;
             observer.time("verify", || lemmac_ir::verify_function(&module, &function))?;
             Ok(function)
         })?;
         bodies = Box::new(StoredBodies::new(verified));
     }
-    let additions = user_rules.map(|rules| rules.additions(gpu.is_some())).transpose()?;
+    if gpu.is_some() && job.adds_selection {
+        return Err(Error::new("'select' and 'condition' rules can be added only for AArch64"));
+    }
+    let additions = job.additions;
     let inlining = gpu.is_some().then(|| {
         lemmac_amdgpu::prepare_module(&mut module);
         lemmac_opt::Pipeline::for_level(lemmac_ir::Level::O0)
@@ -96,66 +116,67 @@ fn translate(job: &Job, input: &Input, user_rules: Option<&UserRules>, watcher: 
     if let Some(pipeline) = job.pipeline.as_ref().or(inlining.as_ref()) {
         bodies = lemmac_opt::optimize(&mut module, bodies, pipeline, additions, observer)?;
     }
-    let bodies = &**Box::leak(Box::new(bodies));
 
+    let mut translation = Translation::default();
     match job.product {
-        Product::Nothing => gather(&module, |id| bodies.take(&module, id)).map(|_| None),
-        Product::Ir => {
-            let functions = gather(&module, |id| bodies.take(&module, id))?.leak();
-            Ok(Some(observer.time("print", || lemmac_llvm::print_module(&module, functions))))
+        Product::Nothing => job.discard(gather(job, &module, |id| bodies.take(&module, id))?),
+        Product::Text | Product::Bitcode => {
+            let functions = gather(job, &module, |id| bodies.take(&module, id))?;
+            translation.bytes = match job.product {
+                Product::Text => observer.time("print", || lemmac_llvm::print_module(&module, &functions)),
+                _ => observer.time("write", || lemmac_llvm::write_bitcode(&module, &functions))?,
+            };
+            job.discard(functions);
         }
         Product::Code(filetype, level) => {
-            watcher.learn_names(&module);
-            let options = Options {
-                level,
-                listing: filetype == FileType::Asm,
-                check_allocation: job.common.verify_each,
-                additions,
-            };
+            observer.before_code_generation(&module);
+            let options =
+                Options { level, listing: filetype == FileType::Asm, check_allocation: job.verify_each, additions };
             let is_wanted = |global: &Global| global.has_body() && global.linkage != Linkage::AvailableExternally;
             let take = |id| observer.time("read", || bodies.take(&module, id));
             let (compiled, format) = if let Some(settings) = &gpu {
-                let compiled = for_each_body(&module, is_wanted, |worker: &mut lemmac_amdgpu::Worker, id| {
+                let compiled = for_each_body(job, &module, is_wanted, |worker: &mut lemmac_amdgpu::Worker, id| {
                     worker.compile(&module, take(id)?, &options, settings, observer)
                 })?;
                 let (functions, kernels): (_, Vec<_>) =
                     compiled.into_iter().map(|one| (one.function, one.kernel)).unzip();
                 let kernels: Vec<_> = kernels.into_iter().flatten().collect();
-                if job.common.stats {
-                    kernels.iter().for_each(|kernel| report(kernel.statistics(&module, settings)));
-                }
+                translation.kernels = Some(kernels.iter().map(|kernel| kernel.statistics(&module, settings)).collect());
                 (functions, lemmac_amdgpu::object_format(&module, &kernels, settings))
             } else {
                 let compile =
                     |worker: &mut Worker, id| worker.compile(&AArch64, &module, take(id)?, &options, observer);
-                (
-                    for_each_body(&module, is_wanted, compile)?,
-                    ObjectFormat { own_sections: job.own_sections, ..OBJECT_FORMAT },
-                )
+                (for_each_body(job, &module, is_wanted, compile)?, ObjectFormat { own_sections: job.own_sections, ..OBJECT_FORMAT })
             };
-            let compiled = compiled.leak();
-            let output = observer.time("write", || match filetype {
-                FileType::Obj => write_object(&module, compiled, &format),
-                FileType::Asm => write_assembly(&module, compiled, &format),
-                FileType::Shared => lemmac_amdgpu::link_shared(&write_object(&module, compiled, &format)?),
+            translation.bytes = observer.time("write", || match filetype {
+                FileType::Obj => write_object(&module, &compiled, &format),
+                FileType::Asm => write_assembly(&module, &compiled, &format),
+                FileType::Shared => lemmac_amdgpu::link_shared(&write_object(&module, &compiled, &format)?),
             })?;
             if module.had_debug_info {
-                report(format!("{}: warning: debug information is not supported, and was dropped\n", input.name));
+                translation.warnings.push("debug information is not supported, and was dropped".into());
             }
-            Ok(Some(output))
+            job.discard(compiled);
         }
     }
+    job.discard((module, bodies));
+    Ok(translation)
 }
 
 /// All the bodies, indexed by global.
-fn gather(module: &Module, take: impl Fn(GlobalId) -> Result<Function> + Sync) -> Result<Vec<Option<Function>>> {
-    let mut functions = for_each_body(module, Global::has_body, |(): &mut (), id| take(id))?.into_iter();
+fn gather(
+    job: &Job,
+    module: &Module,
+    take: impl Fn(GlobalId) -> Result<Function> + Sync,
+) -> Result<Vec<Option<Function>>> {
+    let mut functions = for_each_body(job, module, Global::has_body, |(): &mut (), id| take(id))?.into_iter();
     Ok(module.globals.iter().map(|global| global.has_body().then(|| functions.next()).flatten()).collect())
 }
 
 /// Runs `work` on the functions that are wanted, with one `State` for each thread. Gives the results, or the first
 /// error, in the module's order: the threads draw functions in that order, so all before a failed one are finished.
 fn for_each_body<State: Default, T: Send>(
+    job: &Job,
     module: &Module,
     is_wanted: fn(&Global) -> bool,
     work: impl Fn(&mut State, GlobalId) -> Result<T> + Sync,
@@ -163,15 +184,16 @@ fn for_each_body<State: Default, T: Send>(
     let ids: Vec<GlobalId> = module.global_ids().filter(|&id| is_wanted(&module[id])).collect();
     let next = AtomicUsize::new(0);
     let shares = rayon::broadcast(|_| {
-        let (mut state, mut results) = (ManuallyDrop::new(State::default()), Vec::new());
+        let (mut state, mut results) = (State::default(), Vec::new());
         while let Some(&id) = ids.get(next.fetch_add(1, Relaxed)) {
-            let _note = NoteOnPanic(module, id);
+            let _note = job.ends_process.then(|| NoteOnPanic(module, id));
             let result = work(&mut state, id).map_err(|error| place_in_function(error, module, id));
             if result.is_err() {
                 next.store(ids.len(), Relaxed);
             }
             results.push((id, result));
         }
+        job.discard(state);
         results
     });
     let mut results: Vec<_> = shares.into_iter().flatten().collect();

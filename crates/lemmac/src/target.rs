@@ -1,7 +1,7 @@
 //! Whether lemmac can generate code for the target that the input and the command line ask for.
 
-use crate::arguments::{FileType, Job, Product};
 use crate::files::Input;
+use crate::stages::{FileType, Job, Product};
 use lemmac_amdgpu::{Chip, Settings};
 use lemmac_ir::{AttrListId, AttrSet, Attribute, Error, GlobalKind, Module, Result};
 use std::collections::HashMap;
@@ -82,9 +82,9 @@ pub fn check_module(module: &Module, input: &Input, job: &Job) -> Result<Option<
     }
     lemmac_codegen::output::refuse_module_assembly(module)
         .map_err(|error| error.or_at(input.find_line(["module", "asm"])))?;
-    let processor = job.common.mcpu.as_deref();
+    let processor = job.processor.as_deref();
     if is_amdgpu(&module.triple) {
-        return Settings::new(module, processor, &job.common.mattr.join(",")).map(Some);
+        return Settings::new(module, processor, &job.features.join(",")).map(Some);
     }
     if let Some(name) = processor.filter(|name| name.starts_with("gfx")) {
         return Err(Error::new(format!("-mcpu={name} needs -mtriple=amdgcn-amd-amdhsa")));

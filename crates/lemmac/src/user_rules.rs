@@ -5,7 +5,6 @@ use crate::failure::{Failure, report};
 use crate::proofs;
 use lemmac_prove::rules::{Key, Machine, Prover, Record, Verdict, families};
 use lemmac_rules::{Additions, Phase, Place, Rule, RuleKind, Statistics, check_vetoes};
-use std::cell::Cell;
 use std::collections::HashSet;
 use std::time::Duration;
 
@@ -15,11 +14,9 @@ const SCREENING_LIMIT: Duration = Duration::from_secs(1);
 /// What a run needs if it has either option.
 pub struct UserRules {
     /// It lives as long as the process.
-    additions: &'static Additions,
+    pub additions: &'static Additions,
     /// Whether some of them name AArch64's instructions.
-    selects: bool,
-    is_for_gpu: Cell<bool>,
-    machine: Machine,
+    pub selects: bool,
     /// The names of the user's rules that have a proof.
     proved: HashSet<String>,
 }
@@ -96,33 +93,20 @@ fn check(rules: &[Rule], machine: &Machine) -> Result<HashSet<String>, Failure> 
 }
 
 impl UserRules {
-    pub fn load(options: &Common) -> Result<Option<Self>, Failure> {
-        if options.rules.is_empty() && !options.stats {
+    pub fn load(options: &Common, notes_events: bool) -> Result<Option<Self>, Failure> {
+        if options.rules.is_empty() && !options.stats && !notes_events {
             return Ok(None);
         }
         let machine = proofs::machine();
         let rules = read_rules(options, &machine)?;
         let proved = check(&rules, &machine)?;
-        Ok(Some(Self {
-            additions: Box::leak(Box::new(Additions::new(&rules, options.stats))),
-            selects: rules.iter().any(selects),
-            is_for_gpu: Cell::new(false),
-            machine,
-            proved,
-        }))
-    }
-
-    /// What the pipelines take, once the target is known.
-    pub fn additions(&self, is_for_gpu: bool) -> lemmac_ir::Result<&'static Additions> {
-        self.is_for_gpu.set(is_for_gpu);
-        if is_for_gpu && self.selects {
-            return Err(lemmac_ir::Error::new("'select' and 'condition' rules can be added only for AArch64"));
-        }
-        Ok(self.additions)
+        let mut additions = Additions::new(&rules, options.stats);
+        additions.events = notes_events.then(Default::default);
+        Ok(Some(Self { additions: Box::leak(Box::new(additions)), selects: rules.iter().any(selects), proved }))
     }
 
     /// In each phase, the rule that fired most often comes first.
-    pub fn report_statistics(&self) -> Result<(), Failure> {
+    pub fn report_statistics(&self, is_for_gpu: bool) -> Result<(), Failure> {
         let Some(statistics) = self.additions.with_statistics(|statistics| statistics.clone()) else { return Ok(()) };
         let mut text = format!("{:>9}  {:<9}  rule\n", "fired", "phase");
         for (&phase, rules) in &statistics.rules {
@@ -132,18 +116,20 @@ impl UserRules {
             text.extend(rules.iter().map(|(name, firings)| format!("{:9}  {phase:<9}  {name}\n", firings.times)));
         }
         if statistics.selected > 0 {
-            text += &self.describe_selection(&statistics)?;
+            text += &self.describe_selection(&statistics, is_for_gpu)?;
         }
         report(text);
         Ok(())
     }
 
-    fn describe_selection(&self, statistics: &Statistics) -> Result<String, Failure> {
-        let (built_in, record) = (built_in_rules(&self.machine)?, Record::read(proofs::BUILT_IN_RECORD));
+    fn describe_selection(&self, statistics: &Statistics, is_for_gpu: bool) -> Result<String, Failure> {
+        let (machine, sources) = proofs::for_target(is_for_gpu);
+        let files = sources.iter().map(|source| proofs::parse(source, &machine));
+        let (built_in, record) =
+            (files.collect::<Result<Vec<_>, _>>()?.concat(), Record::read(proofs::BUILT_IN_RECORD));
         let mut proved: HashSet<&str> = self.proved.iter().map(String::as_str).collect();
-        let is_in_use = |family: &&[Rule]| selects(&family[0]) && !self.is_for_gpu.get();
-        let has_proof = |family: &&[Rule]| is_proved(&record, Key::of(family, &self.machine));
-        proved.extend(families(&built_in).filter(is_in_use).filter(has_proof).map(|family| &*family[0].name));
+        let has_proof = |family: &&[Rule]| selects(&family[0]) && is_proved(&record, Key::of(family, &machine));
+        proved.extend(families(&built_in).filter(has_proof).map(|family| &*family[0].name));
         let line = |needs_proof: bool, what: &str| {
             let rules = statistics.rules.get(&Phase::Selection).into_iter().flatten();
             let counted = rules.filter(|(name, _)| !needs_proof || proved.contains(name.as_str()));

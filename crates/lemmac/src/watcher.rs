@@ -2,7 +2,7 @@
 
 use crate::arguments::Common;
 use crate::failure::report;
-use lemmac_ir::{Error, Function, GlobalId, Module, Observer, Result};
+use lemmac_ir::{Error, Function, GlobalId, Line, Module, Observer, Result};
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
@@ -22,13 +22,6 @@ impl<'a> Watcher<'a> {
 
     pub fn prints(&self) -> bool {
         self.options.print_after_all || !self.options.print_after.is_empty()
-    }
-
-    /// Must come before the first machine pass.
-    pub fn learn_names(&self, module: &Module) {
-        if self.prints() {
-            self.names.get_or_init(|| module.globals.iter().map(|global| global.display_name().into()).collect());
-        }
     }
 
     fn print(&self, pass: &str, name: &str, text: impl FnOnce() -> Vec<u8>) {
@@ -90,9 +83,15 @@ impl Observer for Watcher<'_> {
             .map_err(|error| Error::at(error.offset, format!("a bug in lemmac left invalid IR after {pass}: {error}")))
     }
 
-    fn after_machine_pass(&self, pass: &'static str, function: &Function, listing: &dyn Fn() -> String) {
+    fn before_code_generation(&self, module: &Module) {
+        if self.prints() {
+            self.names.get_or_init(|| module.globals.iter().map(|global| global.display_name().into()).collect());
+        }
+    }
+
+    fn after_machine_pass(&self, pass: &'static str, function: &Function, listing: &dyn Fn() -> Vec<Line>) {
         if let Some(name) = self.name_of(function.id) {
-            self.print(pass, name, || listing().into_bytes());
+            self.print(pass, name, || listing().into_iter().flat_map(|line| (line.text + "\n").into_bytes()).collect());
         }
     }
 }

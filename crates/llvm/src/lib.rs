@@ -10,7 +10,7 @@ mod spelling;
 mod text;
 
 pub use bitcode::write_bitcode;
-pub use print::{print_function, print_module};
+pub use print::{print_function, print_lines, print_module};
 
 use lemmac_ir::{Bodies, Module, Result};
 

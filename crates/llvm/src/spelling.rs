@@ -28,4 +28,3 @@ pub fn is_stray_lifetime(function: &Function, value: Value) -> bool {
     matches!(function.op(value), Op::LifetimeStart | Op::LifetimeEnd)
         && !matches!(function.op(function.operand(value, 0)), Op::Alloca | Op::Poison)
 }
-

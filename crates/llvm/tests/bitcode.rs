@@ -62,7 +62,10 @@ fn assert_written_as_printed(case: &str, input: &[u8]) {
     let through_llvm = |input: &[u8]| print(&run("opt-22 -passes=verify -f", input), &keeping(true)).unwrap();
     let expected = through_llvm(&print_module(&module, &bodies));
     for found in [through_llvm(&written), through_llvm(print(&written, &keeping(true)).unwrap().as_bytes())] {
-        found.lines().zip(expected.lines()).for_each(|(found, expected)| assert_eq!(found, expected, "{case}, as written"));
+        found
+            .lines()
+            .zip(expected.lines())
+            .for_each(|(found, expected)| assert_eq!(found, expected, "{case}, as written"));
         assert_eq!(found.len(), expected.len(), "{case}");
     }
 }

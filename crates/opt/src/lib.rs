@@ -23,7 +23,7 @@ mod sroa;
 mod tail_calls;
 mod worker;
 
-pub use pipeline::{Pipeline, optimize, pass_names};
+pub use pipeline::{Pipeline, optimize, pass_names, suggest_pass};
 
 /// The name and the text of each of this crate's rule files.
 pub static RULE_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_sources.rs"));

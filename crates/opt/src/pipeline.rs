@@ -103,6 +103,13 @@ pub fn pass_names() -> Vec<&'static str> {
     PASSES.iter().map(|entry| entry.0).filter(|name| !name.contains('<')).collect()
 }
 
+/// What to say of a name that is none of the known ones.
+pub fn suggest_pass(name: &str, known: &[&str]) -> String {
+    let likeness = |other: &str| strsim::jaro_winkler(name, other);
+    let nearest = known.iter().max_by(|left, right| likeness(left).total_cmp(&likeness(right))).unwrap_or(&"");
+    format!("the nearest is '{nearest}', and the passes are {}", known.join(", "))
+}
+
 fn without_options(text: &str) -> &str {
     text.split_once('<').map_or(text, |(name, _)| name)
 }
@@ -167,8 +174,9 @@ impl Pipeline {
             // The readers verify, and analyses are computed as they are needed.
             _ if matches!(without_options(text), "" | "verify" | "require" | "invalidate") => return Ok(()),
             _ => {
-                let unknown =
-                    || Error::new(format!("unknown pass '{text}'; the passes are {}", pass_names().join(", ")));
+                let unknown = || {
+                    Error::new(format!("unknown pass '{text}'; {}", suggest_pass(without_options(text), &pass_names())))
+                };
                 self.rows.push(find_row(text).ok_or_else(unknown)?);
                 return Ok(());
             }

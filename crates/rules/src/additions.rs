@@ -2,7 +2,7 @@
 //! neither has no [`Additions`], and pays one test for that wherever rules are tried.
 
 use crate::{Facts, Rule, RuleKind, RuleSet, compile};
-use lemmac_ir::Value;
+use lemmac_ir::{Function, GlobalId, Loc, Value};
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
@@ -27,6 +27,16 @@ pub struct Statistics {
     pub selected: u64,
 }
 
+/// A rule that matched at an instruction.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Event {
+    pub function: GlobalId,
+    pub loc: Loc,
+    pub phase: Phase,
+    pub rule: String,
+    pub is_vetoed: bool,
+}
+
 /// Each set is tried before the built-in one of its kind.
 #[derive(Debug)]
 pub struct Additions {
@@ -38,6 +48,8 @@ pub struct Additions {
     pub selection: RuleSet,
     pub conditions: RuleSet,
     statistics: Option<Mutex<Statistics>>,
+    /// Set it to have the events noted.
+    pub events: Option<Mutex<Vec<Event>>>,
 }
 
 impl Additions {
@@ -54,6 +66,7 @@ impl Additions {
             selection: compile(rules, &[RuleKind::Select]),
             conditions: compile(rules, &[RuleKind::Condition]),
             statistics: counts.then(Mutex::default),
+            events: None,
         }
     }
 
@@ -69,7 +82,16 @@ impl Additions {
         if is_allowed {
             self.count(phase, rule, 0);
         }
+        self.note(phase, host.function(), rule, root, !is_allowed);
         is_allowed
+    }
+
+    #[cold]
+    pub fn note(&self, phase: Phase, function: &Function, rule: &str, root: Value, is_vetoed: bool) {
+        if let Some(events) = &self.events {
+            let event = Event { function: function.id, loc: function[root].loc, phase, rule: rule.into(), is_vetoed };
+            events.lock().unwrap_or_else(PoisonError::into_inner).push(event);
+        }
     }
 
     #[cold]

@@ -19,7 +19,7 @@ mod syntax;
 mod table;
 mod trial;
 
-pub use additions::{Additions, Firings, Phase, Statistics};
+pub use additions::{Additions, Event, Firings, Phase, Statistics};
 pub use compile::{RuleSet, compile};
 pub use elaborate::parse_rules;
 pub use matcher::{Facts, Input, Rewriter, Selection, SelectionFacts, Step, compute, exact_float_bits};

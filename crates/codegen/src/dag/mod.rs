@@ -195,10 +195,13 @@ impl Rewriter for Walk<'_> {
     fn allows(&mut self, rule: &str, root: Value) -> bool {
         self.budget = self.budget.saturating_sub((self.stage != Stage::Lower).into());
         let rules = self.rules;
-        (self.stage == Stage::Lower || !rules.vetoes.vetoes(self, root, rule))
-            && self.state.additions.is_none_or(|additions| {
-                self.budget = self.budget.saturating_sub((self.stage == Stage::Lower).into());
-                additions.allows(Phase::Dag, self, rule, root)
-            })
+        if self.stage != Stage::Lower && rules.vetoes.vetoes(self, root, rule) {
+            self.state.additions.inspect(|additions| additions.note(Phase::Dag, self.function, rule, root, true));
+            return false;
+        }
+        self.state.additions.is_none_or(|additions| {
+            self.budget = self.budget.saturating_sub((self.stage == Stage::Lower).into());
+            additions.allows(Phase::Dag, self, rule, root)
+        })
     }
 }

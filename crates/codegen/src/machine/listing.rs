@@ -1,7 +1,7 @@
 //! Machine code as text, for `-print-after`.
 
 use super::{MachineFunction, Operand, Reg, Role, Row};
-use std::fmt::Write;
+use lemmac_ir::{Line, Loc};
 
 fn operand(operand: &Operand) -> String {
     match (operand.vreg.is_some(), operand.reg != Reg::NONE) {
@@ -12,19 +12,22 @@ fn operand(operand: &Operand) -> String {
 }
 
 impl MachineFunction {
-    pub fn listing(&self, rows: &[Row]) -> String {
-        let mut text = String::new();
+    pub fn listing(&self, rows: &[Row]) -> Vec<Line> {
+        let mut lines = Vec::new();
+        let mut add = |loc, text| lines.push(Line { text, loc });
         for block in self.block_ids() {
             let data = &self[block];
-            let _ = writeln!(
-                text,
-                "{block:?}: from {:?} to {:?}, frequency {}",
-                data.predecessors, data.successors, data.frequency
+            add(
+                Loc::UNKNOWN,
+                format!(
+                    "{block:?}: from {:?} to {:?}, frequency {}",
+                    data.predecessors, data.successors, data.frequency
+                ),
             );
             for phi in self.phis_of(block) {
                 let inputs = &self.phi_inputs[phi.first_input as usize..][..data.predecessors.len()];
                 let inputs: Vec<_> = inputs.iter().map(|input| format!("v{}", input.0 as i32)).collect();
-                let _ = writeln!(text, "  v{} = PHI {}", phi.result.0, inputs.join(", "));
+                add(Loc::UNKNOWN, format!("  v{} = PHI {}", phi.result.0, inputs.join(", ")));
             }
             for inst in self.insts_of(block) {
                 let generic = ["ENTRY", "COPY", "SPILL", "RELOAD", "JUMP"].get(inst.opcode.0 as usize);
@@ -34,9 +37,9 @@ impl MachineFunction {
                 let [uses, results] =
                     [uses, results].map(|list| list.into_iter().map(operand).collect::<Vec<_>>().join(", "));
                 let equals = if results.is_empty() { "" } else { " = " };
-                let _ = writeln!(text, "  {results}{equals}{name} {uses} {:?}", inst.immediates);
+                add(inst.loc, format!("  {results}{equals}{name} {uses} {:?}", inst.immediates));
             }
         }
-        text
+        lines
     }
 }

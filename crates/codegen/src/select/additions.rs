@@ -35,7 +35,10 @@ impl<T: Target> Selector<'_, T> {
             Some(rule) => Some(rule),
             None => built_in.select(self, value, selection),
         };
-        rule.inspect(|rule| additions.count(Phase::Selection, rule, selection.steps.len()));
+        if let Some(rule) = rule {
+            additions.count(Phase::Selection, rule, selection.steps.len());
+            additions.note(Phase::Selection, self.function, rule, value, false);
+        }
         Ok(rule.is_some())
     }
 

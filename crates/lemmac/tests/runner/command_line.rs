@@ -46,13 +46,23 @@ const SCRIPTS: &[(&str, &str, &str)] = &[
         "1\n0\n0\n0\n",
     ),
     (
+        "as_llvms_users_type_it",
+        "lemmac opt -p 'default<O2>' -disable-verify < in.ll | llvm-dis-22 | grep -c 'ret i32 %x'
+         lemmac opt -O1 in.ll -o a.bc; lemmac opt a.bc -o a.ll; head -c 2 a.bc; grep -c define a.ll
+         lemmac llc -march=amdgcn -verify-machineinstrs -asm-verbose=false -global-isel=0 < a.bc | grep -c s_setpc
+         lemmac llc -filetype=null -fast-isel -code-model=small a.bc; ls
+         lemmac opt -passes=instcombin in.ll 2>&1 | cut -d, -f1; lemmac explain in.ll -function frist",
+        "1\nBC2\n2\na.bc\na.ll\nin.ll\nerror: unknown pass 'instcombin'; the nearest is 'instcombine'\n\
+         in.ll: error: it defines no function 'frist'; the nearest is 'first'\n",
+    ),
+    (
         "help_and_version",
         "lemmac -version | sed 's/[0-9][0-9]*/N/g'; lemmac --help | grep -c 'lemmac compile'; lemmac llc -help | grep Exit",
         "lemmac N.N.N\n1\nExit status:\n",
     ),
     (
         "bad_command_lines",
-        "for words in '' build 'opt -S' 'opt -O2 -passes=sroa in.ll' 'opt -passes=nope in.ll' 'opt in.ll -o x.bc' \
+        "for words in '' build 'explain in.ll' 'opt -O2 -passes=sroa in.ll' 'opt -passes=nope in.ll' 'llc -code-model=large' \
            'llc -O7 in.ll' 'llc -j0 in.ll' 'llc -print-after=nope in.ll' 'llc -relocation-model=ropi in.ll'
          do lemmac $words 2>/dev/null; printf $?; done; echo
          lemmac compile -time-pases in.ll 2>&1 | grep -c similar.*--time-passes

@@ -19,8 +19,7 @@ pub(super) const CASTS: [Op; 14] = {
 pub(super) fn binary(code: u64, ty: Type) -> Result<Op> {
     use Op::*;
     if !ty.is_float() {
-        return lookup(&OPERATORS, code, "operator")
-            .copied();
+        return lookup(&OPERATORS, code, "operator").copied();
     }
     Ok(match code {
         0 => FAdd,

@@ -49,6 +49,7 @@ impl Printer<'_> {
     }
 
     fn line(&mut self, function: &Function, value: Value) {
+        self.starts.push((self.out.len(), function[value].loc));
         self.text("  ");
         if function.ty(value) != Type::VOID {
             put!(self, "%{} = ", self.locals.value(value));

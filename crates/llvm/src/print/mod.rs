@@ -13,7 +13,7 @@ pub(crate) mod names;
 mod obsolete;
 mod types;
 
-use lemmac_ir::{Block, Function, GlobalId, Module, Op, Type, Value};
+use lemmac_ir::{Block, Function, GlobalId, Line, Loc, Module, Op, Type, Value};
 use names::{LocalNames, Numbering, Quoted};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -31,6 +31,8 @@ struct Printer<'a> {
     /// By global. Empty when one function is printed by itself.
     bodies: &'a [Option<Function>],
     out: String,
+    /// Where each instruction starts in `out`.
+    starts: Vec<(usize, Loc)>,
     /// The function being printed, and the names in it.
     current: GlobalId,
     locals: LocalNames,
@@ -71,6 +73,19 @@ pub fn print_function(module: &Module, function: &Function) -> Vec<u8> {
     printer.out.into_bytes()
 }
 
+/// The same text as [`print_function`] gives.
+pub fn print_lines(module: &Module, function: &Function) -> Vec<Line> {
+    let mut printer = Printer::new(module, &[]);
+    printer.function(function.id, Some(function));
+    let (starts, mut offset): (FxHashMap<_, _>, _) = (printer.starts.into_iter().collect(), 0);
+    let line = |text: &str| {
+        let loc = starts.get(&offset).copied().unwrap_or(Loc::UNKNOWN);
+        offset += text.len() + 1;
+        Line { text: text.into(), loc }
+    };
+    printer.out.lines().map(line).collect()
+}
+
 fn foreign_blocks(function: &Function) -> impl Iterator<Item = (GlobalId, Block)> {
     let addresses = (0..function.value_count()).map(Value::new).filter(|&value| function.op(value) == Op::BlockAddress);
     addresses.map(|value| function.block_address_of(value)).filter(|&(owner, _)| owner != function.id)
@@ -82,6 +97,7 @@ impl<'a> Printer<'a> {
             module,
             bodies,
             out: String::new(),
+            starts: Vec::new(),
             current: GlobalId::NONE,
             locals: LocalNames::default(),
             other_locals: FxHashMap::default(),

@@ -8,7 +8,6 @@ use crate::common::{self, unsupported};
 use lemmac_ir::{Block, DebugRecordKind, Inst, Loc, Op, Result, Type, Value, fits_signature, is_sized};
 use smallvec::SmallVec;
 
-
 impl Decoder<'_> {
     #[inline(always)]
     pub(super) fn record(&mut self, code: u32, mut fields: Fields) -> Result<()> {

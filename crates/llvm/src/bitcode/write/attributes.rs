@@ -28,7 +28,8 @@ impl Writer<'_> {
 
     /// Zero if it is empty.
     pub(super) fn new_attribute_list(&mut self, list: &AttrList) -> Result<u64> {
-        let sets = [(FUNCTION_POSITION, &list.function), (0, &list.result)].into_iter().chain((1..).zip(&list.parameters));
+        let sets =
+            [(FUNCTION_POSITION, &list.function), (0, &list.result)].into_iter().chain((1..).zip(&list.parameters));
         let mut groups = Vec::new();
         for (position, set) in sets.filter(|(_, set)| !set.all().is_empty()) {
             let mut fields = vec![position];

@@ -24,7 +24,9 @@ pub struct Body<'w, 'a> {
 impl Writer<'_> {
     pub(super) fn write_bodies(&mut self) -> Result<()> {
         for symbol in self.globals.items.clone() {
-            if let Symbol::Global(id) = symbol && self.module[id].has_body() {
+            if let Symbol::Global(id) = symbol
+                && self.module[id].has_body()
+            {
                 let function = self.bodies[id.index()].as_ref().expect("every definition has its body");
                 let (numbers, positions) = (vec![None; function.value_count()], function.blocks().zip(0..).collect());
                 let next = (self.globals.items.len() + self.constants.items.len()) as u64;
@@ -39,7 +41,9 @@ impl Body<'_, '_> {
     pub fn number(&mut self, value: Value) -> u64 {
         match self.numbers[value.index()] {
             Some(number) => number,
-            None if self.function.op(value) == Op::Metadata => self.writer.node(lemmac_ir::MdId(self.function[value].extra())),
+            None if self.function.op(value) == Op::Metadata => {
+                self.writer.node(lemmac_ir::MdId(self.function[value].extra()))
+            }
             None => self.writer.constant_number(self.function, value),
         }
     }
@@ -68,8 +72,11 @@ impl Body<'_, '_> {
             self.writer.ty(function.ty(value));
             self.next += u64::from(function.ty(value) != Type::VOID);
             if let Some(location) = function.debug_location(function[value].loc) {
-                let [scope, inlined_at] = [location.scope, location.inlined_at].map(|node| self.writer.optional_node(node));
-                self.writer.out.record(code::LOCATION, &[location.line.into(), location.column.into(), scope, inlined_at, 0]);
+                let [scope, inlined_at] =
+                    [location.scope, location.inlined_at].map(|node| self.writer.optional_node(node));
+                self.writer
+                    .out
+                    .record(code::LOCATION, &[location.line.into(), location.column.into(), scope, inlined_at, 0]);
             }
             records.get(&value).into_iter().flatten().for_each(|(code, fields)| self.writer.out.record(*code, fields));
         }
@@ -115,7 +122,11 @@ impl Body<'_, '_> {
             if let Some(number) = self.numbers[value.index()] {
                 return add(VALUE, vec![self.writer.ty(ty), number]);
             }
-            let constant = if function.is_constant(value) { self.writer.constant(function, value) } else { self.writer.poison(ty) };
+            let constant = if function.is_constant(value) {
+                self.writer.constant(function, value)
+            } else {
+                self.writer.poison(ty)
+            };
             self.writer.metadata_constant(ty, constant)
         };
         let values: Vec<u64> = record.values.iter().map(wrap).collect();

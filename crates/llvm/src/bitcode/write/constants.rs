@@ -70,7 +70,11 @@ impl Writer<'_> {
             _ if bits.is_zero() => self.leaf(ty, code::NULL, []),
             Kind::Int => self.leaf(ty, if ty.width() <= 64 { code::INTEGER } else { code::WIDE_INTEGER }, words(bits)),
             Kind::X86Fp80 => self.leaf(ty, code::FLOAT, [(whole >> 16) as u64, whole as u64 & 0xffff]),
-            _ => self.leaf(ty, code::FLOAT, [whole as u64, (whole >> 64) as u64].into_iter().take(ty.width().div_ceil(64) as usize)),
+            _ => self.leaf(
+                ty,
+                code::FLOAT,
+                [whole as u64, (whole >> 64) as u64].into_iter().take(ty.width().div_ceil(64) as usize),
+            ),
         }
     }
 
@@ -106,7 +110,8 @@ impl Writer<'_> {
         let asm = function.asm_of(value);
         let options = [asm.side_effect, asm.align_stack, asm.intel_dialect, asm.unwinds];
         let bits = options.iter().rfold(0, |bits, &option| bits << 1 | u64::from(option));
-        let texts = [&asm.template, &asm.constraints].map(|text| [text.len() as u64].into_iter().chain(characters(text)));
+        let texts =
+            [&asm.template, &asm.constraints].map(|text| [text.len() as u64].into_iter().chain(characters(text)));
         self.leaf(Type::PTR, code::INLINE_ASM, [function_type, bits].into_iter().chain(texts.into_iter().flatten()))
     }
 
@@ -131,10 +136,15 @@ impl Writer<'_> {
         let body = self.bodies.get(owner.index()).and_then(Option::as_ref).filter(|_| self.module[owner].has_body());
         let Some(position) = body.and_then(|body| body.blocks().position(|other| other == block)) else {
             // What LLVM leaves of the address of a block that is gone.
-            let fields = vec![Field::Number(operator(Op::IntToPtr)), self.type_field(Type::I32), self.integer(Type::I32, 1)];
+            let fields =
+                vec![Field::Number(operator(Op::IntToPtr)), self.type_field(Type::I32), self.integer(Type::I32, 1)];
             return self.constant_record(ty, code::CAST, fields);
         };
-        let fields = vec![self.type_field(ty), Field::Global(self.globals.number(Symbol::Global(owner))), Field::Number(position as u64)];
+        let fields = vec![
+            self.type_field(ty),
+            Field::Global(self.globals.number(Symbol::Global(owner))),
+            Field::Number(position as u64),
+        ];
         self.constant_record(ty, code::BLOCK_ADDRESS, fields)
     }
 
@@ -145,10 +155,16 @@ impl Writer<'_> {
         let operands: Vec<[Field; 2]> = function.operands(value).map(typed).collect();
         let flags = Field::Number(flag_bits(op, inst.flags));
         let (code, fields) = match (op, &operands[..]) {
-            (Op::Gep, _) => (code::GEP, [&[self.type_field(inst.extra_type()), flags], operands.as_flattened()].concat()),
+            (Op::Gep, _) => {
+                (code::GEP, [&[self.type_field(inst.extra_type()), flags], operands.as_flattened()].concat())
+            }
             (Op::ExtractElement, _) => (code::EXTRACT_ELEMENT, operands.concat()),
-            (Op::InsertElement, &[[_, vector], [_, element], [ty, index]]) => (code::INSERT_ELEMENT, vec![vector, element, ty, index]),
-            (Op::ShuffleVector, &[[ty, left], [_, right], [_, mask]]) => (code::RESIZING_SHUFFLE, vec![ty, left, right, mask]),
+            (Op::InsertElement, &[[_, vector], [_, element], [ty, index]]) => {
+                (code::INSERT_ELEMENT, vec![vector, element, ty, index])
+            }
+            (Op::ShuffleVector, &[[ty, left], [_, right], [_, mask]]) => {
+                (code::RESIZING_SHUFFLE, vec![ty, left, right, mask])
+            }
             (Op::ICmp | Op::FCmp, &[[ty, left], [_, right]]) => {
                 (code::COMPARE, vec![ty, left, right, Field::Number(predicate(op, inst.extra() as u8))])
             }

@@ -12,8 +12,10 @@ const LAST_CODE: u32 = 47;
 
 /// The number of every name that a field or an expression can have. No two kinds share a name.
 static NUMBERS: LazyLock<FxHashMap<&str, u64>> = LazyLock::new(|| {
-    let forms = (0..=LAST_CODE).filter_map(|code| layout(code).ok()).flat_map(|(_, fields)| fields).map(|field| field.2);
-    let tables = forms.chain([ENCODING]).filter_map(|form| if let Form::Named(names) = form { Some(names) } else { None });
+    let forms =
+        (0..=LAST_CODE).filter_map(|code| layout(code).ok()).flat_map(|(_, fields)| fields).map(|field| field.2);
+    let tables =
+        forms.chain([ENCODING]).filter_map(|form| if let Form::Named(names) = form { Some(names) } else { None });
     let operations: fn(u64) -> _ = |code| Some(operation(code)?.0);
     let tables = tables.chain([tag_name, operations]);
     tables.flat_map(|names| (0..=u16::MAX.into()).filter_map(move |code| Some((names(code)?, code)))).collect()
@@ -39,7 +41,12 @@ fn plain_number(field: &MdField) -> Option<u64> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn debug_node(&mut self, name: &str, is_distinct: bool, given: &'a [(&str, MdField)]) -> Result<(u32, Vec<u64>)> {
+    pub(super) fn debug_node(
+        &mut self,
+        name: &str,
+        is_distinct: bool,
+        given: &'a [(&str, MdField)],
+    ) -> Result<(u32, Vec<u64>)> {
         const START_FILE: u64 = 3;
         let refuse = |label: &str| unsupported(format_args!("in bitcode, this value of {name}'s '{label}'"));
         let mut record = vec![version(name) | u64::from(is_distinct)];
@@ -62,7 +69,8 @@ impl<'a> Writer<'a> {
             }
         }
         for (label, value) in given {
-            let &(_, position, form) = fields.iter().find(|field| field.0.trim_end_matches('!') == *label).ok_or_else(|| refuse(label))?;
+            let &(_, position, form) =
+                fields.iter().find(|field| field.0.trim_end_matches('!') == *label).ok_or_else(|| refuse(label))?;
             if let (Form::EnumeratorValue, &MdField::Int(number)) = (form, value) {
                 let width = if i64::try_from(number).is_ok() { 64 } else { 128 };
                 record[1] = width.into();

@@ -44,7 +44,9 @@ impl Writer<'_> {
         let mut index = 0;
         while let Some(symbol) = self.globals.items.get(index).cloned() {
             match symbol {
-                Symbol::Global(id) => self.global(id, module[id].comdat.map_or(0, |comdat| comdats.number(comdat) as u64 + 1))?,
+                Symbol::Global(id) => {
+                    self.global(id, module[id].comdat.map_or(0, |comdat| comdats.number(comdat) as u64 + 1))?
+                }
                 Symbol::Intrinsic(name) => {
                     let mut fields = [0; 17];
                     (fields[0], fields[2]) = (self.intrinsics[&name], true.into());
@@ -65,10 +67,12 @@ impl Writer<'_> {
     fn global(&mut self, id: GlobalId, comdat: u64) -> Result<()> {
         const EXPLICIT_TYPE: u64 = 2;
         let global = &self.module[id];
-        let (ty, space, align) = (self.ty(global.value_type), u64::from(global.address_space), global.align.map_or(0, alignment));
+        let (ty, space, align) =
+            (self.ty(global.value_type), u64::from(global.address_space), global.align.map_or(0, alignment));
         let linkage = (0..).find(|&number| code::linkage(number) == Ok(global.linkage)).expect("each has a number");
         let section = global.section.as_ref().map_or(0, |section| self.sections.number(section) as u64 + 1);
-        let (visibility, dll, unnamed) = (global.visibility as u64, global.dll_storage as u64, global.unnamed_addr as u64);
+        let (visibility, dll, unnamed) =
+            (global.visibility as u64, global.dll_storage as u64, global.unnamed_addr as u64);
         let (tls, local) = (global.thread_local.map_or(0, |model| model as u64 + 1), global.dso_local.into());
         let attributes = self.attribute_list(global.attributes())?;
         #[rustfmt::skip]

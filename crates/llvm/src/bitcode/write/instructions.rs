@@ -285,13 +285,21 @@ impl Body<'_, '_> {
         let (function, inst, module) = (self.function, self.function[value], self.writer.module);
         let is_transfer = matches!(inst.op, Op::MemCpy | Op::MemMove | Op::MemSet);
         let (destination, source) = if is_transfer { inst.transfer_aligns() } else { (1, 1) };
-        let aligned = |align| AttrSet::new((align > 1).then(|| Attribute::Int("align".into(), align)).into_iter().collect());
+        let aligned =
+            |align| AttrSet::new((align > 1).then(|| Attribute::Int("align".into(), align)).into_iter().collect());
         let parameters = [destination, if inst.op == Op::MemSet { 1 } else { source }].map(aligned).into();
         self.fields.push(self.writer.new_attribute_list(&AttrList { parameters, ..AttrList::default() })?);
         self.push_call_bits(0, if !is_transfer && inst.ty.is_float() { inst.flags } else { Flags::NONE });
 
-        let types: Vec<Type> = function.operands(value).map(|operand| function.ty(operand)).chain(is_transfer.then_some(Type::I1)).collect();
-        let (function_type, name) = (self.writer.function_type(inst.ty, &types, false), intrinsic_name(&module.types, function, value, intrinsic));
+        let types: Vec<Type> = function
+            .operands(value)
+            .map(|operand| function.ty(operand))
+            .chain(is_transfer.then_some(Type::I1))
+            .collect();
+        let (function_type, name) = (
+            self.writer.function_type(inst.ty, &types, false),
+            intrinsic_name(&module.types, function, value, intrinsic),
+        );
         self.writer.intrinsics.insert(name.clone(), function_type);
         let callee = Field::Global(self.writer.globals.number(Symbol::Intrinsic(name)));
         self.fields.push(function_type);

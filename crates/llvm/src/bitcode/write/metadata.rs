@@ -80,10 +80,14 @@ impl<'a> Writer<'a> {
         self.out.leave();
 
         let named = module.metadata.named.iter();
-        let named: Vec<(_, Vec<u64>)> = named.map(|(name, nodes)| (name, nodes.iter().map(|&node| self.node(node)).collect())).collect();
+        let named: Vec<(_, Vec<u64>)> =
+            named.map(|(name, nodes)| (name, nodes.iter().map(|&node| self.node(node)).collect())).collect();
         let mut attached = Vec::new();
         for (number, symbol) in (0..).zip(self.globals.items.clone()) {
-            if let Symbol::Global(id) = symbol && !module[id].has_body() && !module[id].attachments.is_empty() {
+            if let Symbol::Global(id) = symbol
+                && !module[id].has_body()
+                && !module[id].attachments.is_empty()
+            {
                 attached.push([vec![number], self.attachment_pairs(module[id].attachments.iter().copied())].concat());
             }
         }

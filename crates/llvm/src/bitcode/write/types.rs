@@ -35,8 +35,12 @@ impl Writer<'_> {
         let identity = self.module.types.struct_name(ty).map(|name| (ty, name));
         let number = match self.module.types.compound(ty) {
             Some(Compound::Array { element, length }) => self.array_type(*length, *element),
-            Some(Compound::Function(function)) => self.function_type(function.result, &function.parameters, function.variadic),
-            Some(Compound::Opaque) => self.types.number(Entry { code: code::OPAQUE_STRUCT, fields: vec![0], identity }) as u64,
+            Some(Compound::Function(function)) => {
+                self.function_type(function.result, &function.parameters, function.variadic)
+            }
+            Some(Compound::Opaque) => {
+                self.types.number(Entry { code: code::OPAQUE_STRUCT, fields: vec![0], identity }) as u64
+            }
             Some(Compound::Struct { fields, packed }) => {
                 let fields = [(*packed).into()].into_iter().chain(fields.iter().map(|&field| self.ty(field))).collect();
                 let code = if identity.is_some() { code::NAMED_STRUCT } else { code::LITERAL_STRUCT };
