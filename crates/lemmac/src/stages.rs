@@ -146,7 +146,10 @@ pub fn translate(job: &Job, input: &Input, observer: &dyn Observer) -> Result<Tr
             } else {
                 let compile =
                     |worker: &mut Worker, id| worker.compile(&AArch64, &module, take(id)?, &options, observer);
-                (for_each_body(job, &module, is_wanted, compile)?, ObjectFormat { own_sections: job.own_sections, ..OBJECT_FORMAT })
+                (
+                    for_each_body(job, &module, is_wanted, compile)?,
+                    ObjectFormat { own_sections: job.own_sections, ..OBJECT_FORMAT },
+                )
             };
             translation.bytes = observer.time("write", || match filetype {
                 FileType::Obj => write_object(&module, &compiled, &format),
