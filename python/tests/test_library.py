@@ -19,7 +19,7 @@ class Library(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             sources = [f"-I{ROOT}/crates/c/include", f"{ROOT}/examples/embed.c", os.environ["LEMMAC_LIBRARY"]]
             subprocess.run(["cc", "-Wall", "-Werror", *sources, "-o", f"{folder}/embed"], check=True)
-            self.assertIn("umull", subprocess.check_output([f"{folder}/embed"], text=True))
+            self.assertRegex(subprocess.check_output([f"{folder}/embed"], text=True), "umull|umaddl")
             failed = subprocess.run([f"{folder}/embed", "\n  oops"], capture_output=True, text=True)
             self.assertEqual((failed.returncode, failed.stdout, failed.stderr[:5]), (1, "", "2:3: "))
 

@@ -57,11 +57,19 @@ fn print(input: &[u8], options: &ReadOptions) -> Result<String> {
 
 /// LLVM must see the same module in the bitcode that is written as in the text that is printed, and so must the reader.
 fn assert_written_as_printed(case: &str, input: &[u8]) {
-    let (module, bodies) = load(input, &keeping(true)).unwrap();
-    let written = write_bitcode(&module, &bodies).unwrap_or_else(|error| panic!("{case}: {error}"));
+    let write = |input: &[u8]| {
+        let (module, bodies) = load(input, &keeping(true)).unwrap();
+        write_bitcode(&module, &bodies).unwrap_or_else(|error| panic!("{case}: {error}"))
+    };
+    // The printer and LLVM's reader both turn old constant expressions into instructions, but in different places.
+    run("opt-22 -passes=verify -disable-output", &write(input));
+    let printed = print(input, &keeping(true)).unwrap();
+    let written = write(printed.as_bytes());
     let through_llvm = |input: &[u8]| print(&run("opt-22 -passes=verify -f", input), &keeping(true)).unwrap();
-    let expected = through_llvm(&print_module(&module, &bodies));
-    for found in [through_llvm(&written), through_llvm(print(&written, &keeping(true)).unwrap().as_bytes())] {
+    // LLVM upgrades an old data layout only when it reads bitcode.
+    let expected = through_llvm(&assemble(printed.as_bytes()));
+    for found in [through_llvm(&written), through_llvm(&assemble(print(&written, &keeping(true)).unwrap().as_bytes()))]
+    {
         found
             .lines()
             .zip(expected.lines())

@@ -63,10 +63,7 @@ impl DagWalker {
             let mut value = walk.function.first(block);
             while value.is_some() {
                 if !walk.function.remove_if_unused(value) && walk.function.op(value).is_pure() {
-                    walk.budget = BUDGET;
-                    if let Some(simpler) = walk.simplify(value) {
-                        walk.function.replace(value, simpler);
-                    }
+                    walk.visit(value);
                 }
                 value = walk.function.next(value);
             }
@@ -75,6 +72,20 @@ impl DagWalker {
 }
 
 impl Walk<'_> {
+    fn visit(&mut self, mut value: Value) {
+        let first_new = self.function.value_count();
+        self.budget = BUDGET;
+        while let Some(simpler) = self.simplify(value) {
+            self.function.replace(value, simpler);
+            // The old nodes have let go of their operands only now, so a new one gets a second try at `once` patterns.
+            value = self.function.resolve(simpler);
+            let is_new_node = value.index() >= first_new && !self.function.is_constant(value);
+            if self.stage != Stage::Combine || !is_new_node || !self.function.op(value).is_pure() {
+                break;
+            }
+        }
+    }
+
     /// What should stand for a pure node, if not itself.
     fn simplify(&mut self, value: Value) -> Option<Value> {
         let function = &mut *self.function;
