@@ -8,7 +8,7 @@ const HALF: FloatFormat = FloatFormat { exponent: 5, precision: 11 };
 
 /// The ends of each class, and some numbers between.
 fn samples() -> Vec<u128> {
-    let sizes = [0, 1, 2, 0x3ff, 0x400, 0x401, 0x3800, 0x3c00, 0x3e00, 0x7bff, 0x7c00, 0x7c01, 0x7e00];
+    let sizes = [0, 1, 2, 0x3ff, 0x400, 0x401, 0x3800, 0x3bff, 0x3c00, 0x3e00, 0x7bff, 0x7c00, 0x7c01, 0x7e00];
     sizes.into_iter().flat_map(|size| [size, size | HALF.sign_bit()]).collect()
 }
 

@@ -100,9 +100,10 @@ pub(super) fn classes(op: Op, [first, second, third]: [Classes; 3], is_square: b
             Classes::NANS.when(is_nan) | sides(first) & !Classes::INFINITIES
         }
         Op::Fma | Op::FMulAdd => {
-            // A product that is too small to round to anything still gives a zero its sign.
+            // The product is not rounded, so it, or what is left of it in the sum, may be too small for any number.
             let product = product(first, second, is_square);
             sum(product, third)
+                | Classes::ZEROS.when(sides(product & ORDINARY).meets((third & ORDINARY).negated()))
                 | product & Classes::ZEROS.when(third.meets(Classes::ZEROS | Classes::SUBNORMALS))
                 | third & Classes::SUBNORMALS
         }

@@ -74,6 +74,10 @@ impl Side<'_> {
         mine.len() == theirs.len() && mine.iter().zip(&theirs).all(are_alike)
     }
 
+    fn is_speculatable(&self) -> bool {
+        self.module.attributes(self.function.id).function.has(Attr::Speculatable)
+    }
+
     /// How its callers pass each value.
     fn passing(&self) -> Vec<[bool; 3]> {
         let attributes = self.module.attributes(self.function.id);
@@ -109,6 +113,8 @@ fn decide(source: Side, target: Side, solver: &mut Solver, limit: Duration) -> R
     }
     let cause = if source.passing() != target.passing() {
         "the two differ in 'signext', 'zeroext' or 'inreg'"
+    } else if target.is_speculatable() && !source.is_speculatable() {
+        "the target adds 'speculatable'"
     } else if !pair.source.approximations.has(pair.target.approximations) {
         "the target adds a flag that lets it approximate ('reassoc', 'arcp', 'contract' or 'afn')"
     } else {

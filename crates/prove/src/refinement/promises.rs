@@ -30,14 +30,15 @@ fn name_of(attribute: &Attribute) -> String {
     }
 }
 
-/// Refuses the attributes that change what a function without memory or calls computes, but for `noreturn`.
+/// Refuses the attributes that change what a function without memory or calls computes, but for `noreturn` and
+/// `speculatable`.
 pub(super) fn require_plain_function(attributes: &AttrSet) -> Result<(), Refusal> {
     let matters = |attribute: &&Attribute| match attribute {
         Attribute::String(name, value) if name.starts_with(b"denormal-fp-math") => {
             !matches!(&**value, b"ieee" | b"ieee,ieee")
         }
         Attribute::String(name, value) => name.ends_with(b"-fp-math") && &**value == b"true",
-        other => matches!(&*name_of(other), "speculatable" | "naked"),
+        other => name_of(other) == "naked",
     };
     attributes.all().iter().find(matters).map_or(Ok(()), |found| Err(format!("the attribute '{}'", name_of(found))))
 }

@@ -130,6 +130,7 @@ impl Term {
             Head::Function("zero_extend" | "sign_extend", _) if low + length <= inner(0).width() => {
                 inner(0).extract(low, length)
             }
+            Head::Function("zero_extend", _) if low >= inner(0).width() => Self::bits(length, 0),
             Head::Function("zero_extend", _) if low == 0 => inner(0).zext_or_trunc(length),
             Head::Function("sign_extend", _) if low == 0 => inner(0).sext_or_trunc(length),
             Head::Function("concat", _) if low + length <= inner(1).width() => inner(1).extract(low, length),

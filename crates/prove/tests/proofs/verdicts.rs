@@ -89,7 +89,7 @@ fn verdicts_say_what_was_shown() {
         ("fabs x => x if never(x, negatives) for half", REFUTED),
         ("fcmp P x, y => fcmp mirrored(P) y, x for half", "proved"),
         ("fcmp olt C, D => true if rank(C) < rank(D), never(C, nans), never(D, nans) for half", "proved"),
-        ("is.fpclass (fabs x), MASK => is.fpclass x, nans if MASK == nans for half", "proved"),
+        ("is.fpclass (fabs x:half), MASK => is.fpclass x, nans if MASK == nans", "proved"),
         ("frem x, 1.0 => x", "unknown: the prover has no meaning for 'frem'"),
     ];
     assert_verdicts("rule", &Machine::default(), &cases);

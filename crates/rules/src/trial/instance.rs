@@ -433,9 +433,10 @@ impl<'a> Instance<'a> {
             let unordered = Inst::new(Op::FCmp, Type::I1).with_aux(FloatPredicate::Uno as u8);
             evaluate(types, &unordered, &[ty; 2], &[datum.clone(), datum.clone()]) == Ok(Datum::Bits(ApInt::new(1, 1)))
         };
-        let is_loose_zero = |datum: &Datum| {
-            self.function[self.root()].flags.has(Flags::NSZ) && datum.bits().is_some_and(|bits| bits.shl(1).is_zero())
-        };
+        // Whether an inner `nsz` reaches the root is left to the prover.
+        let has_nsz = |&value: &Value| self.function.ty(value).is_float() && self.function[value].flags.has(Flags::NSZ);
+        let is_loose_zero =
+            |datum: &Datum| self.values.iter().any(has_nsz) && datum.bits().is_some_and(|bits| bits.shl(1).is_zero());
         match source {
             Datum::Poison => true,
             Datum::Bits(_) => {

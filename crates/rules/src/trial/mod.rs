@@ -12,7 +12,7 @@ mod values;
 
 pub use typing::is_well_typed;
 
-use crate::{Rule, RuleKind, compile};
+use crate::{Rule, RuleKind, RuleSet, compile};
 use instance::{Instance, Space};
 use lemmac_ir::{Function, Types};
 pub use values::{Random, show};
@@ -35,6 +35,8 @@ impl Default for Effort {
 
 /// How many random inputs one random pattern gets.
 const INPUTS_PER_SAMPLE: u64 = 8;
+/// How many samples of types are drawn for a rule that has not fired yet.
+const MAX_DRAWS: u32 = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Coverage {
@@ -48,10 +50,16 @@ pub struct Coverage {
 pub fn try_rule(rule: &Rule, effort: Effort) -> Result<Coverage, String> {
     let rule = Rule { profit: Vec::new(), kind: RuleKind::Combine, ..rule.clone() };
     let compiled = compile(std::slice::from_ref(&rule), &[RuleKind::Combine]);
-    let (mut types, mut random, mut coverage) = (Types::default(), Random::default(), Coverage::default());
-    let solvers = instance::solvers(&rule);
-    for typing in typing::typings(&rule, &mut types, &mut random) {
-        let space = Space::new(&rule, &typing, &solvers, &types);
+    let mut random = Random::default();
+    let mut draws = (0..MAX_DRAWS).map(|_| try_at_some_types(&rule, &compiled, effort, &mut random));
+    draws.find(|found| !matches!(found, Ok(Coverage { cases: 0, .. }))).unwrap_or(Ok(Coverage::default()))
+}
+
+fn try_at_some_types(rule: &Rule, compiled: &RuleSet, effort: Effort, random: &mut Random) -> Result<Coverage, String> {
+    let (mut types, mut coverage) = (Types::default(), Coverage::default());
+    let solvers = instance::solvers(rule);
+    for typing in typing::typings(rule, &mut types, random) {
+        let space = Space::new(rule, &typing, &solvers, &types);
         let all = space.size().filter(|&(instances, inputs)| instances.saturating_mul(inputs) <= effort.exhaustive);
         let (instances, inputs) = all.unwrap_or((effort.samples, INPUTS_PER_SAMPLE));
         let cases_before = coverage.cases;
@@ -59,9 +67,9 @@ pub fn try_rule(rule: &Rule, effort: Effort) -> Result<Coverage, String> {
             if all.is_none() && coverage.cases - cases_before >= effort.samples {
                 break;
             }
-            let Some(mut instance) = Instance::new(&space, all.map(|_| index), &mut random) else { continue };
-            for input in 0..if instance.may_fire(&compiled) { inputs } else { 0 } {
-                coverage.cases += u64::from(instance.run(&compiled, all.map(|_| input), &mut random)?);
+            let Some(mut instance) = Instance::new(&space, all.map(|_| index), random) else { continue };
+            for input in 0..if instance.may_fire(compiled) { inputs } else { 0 } {
+                coverage.cases += u64::from(instance.run(compiled, all.map(|_| input), random)?);
             }
         }
         coverage.exhausted_typings += u32::from(all.is_some() && coverage.cases > cases_before);
