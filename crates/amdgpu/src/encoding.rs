@@ -1,6 +1,6 @@
 //! What the instruction table's one field holds: a format and an opcode. The format says where the operands go.
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Format {
     Sop1,
     Sop2,
@@ -17,6 +17,10 @@ pub enum Format {
     /// With a second result, a mask.
     Vop3Carry,
     Vop3Packed,
+    Dual,
+    /// A move from another lane, within 16 lanes or within 8.
+    Dpp16,
+    Dpp8,
     Ds,
     Flat,
     Scratch,
@@ -37,12 +41,13 @@ macro_rules! formats {
 
 formats! {
     sop1 Sop1, sop2 Sop2, sopc Sopc, sopp Sopp, sopk Sopk, smem Smem, vop1 Vop1, vop2 Vop2, vopc Vopc, vop3 Vop3,
-    vop3_carry Vop3Carry, vop3p Vop3Packed, ds Ds, flat Flat, scratch Scratch, global Global, mubuf Mubuf,
+    vop3_carry Vop3Carry, vop3p Vop3Packed, vopd Dual, dpp16 Dpp16, dpp8 Dpp8,
+    ds Ds, flat Flat, scratch Scratch, global Global, mubuf Mubuf,
 }
 
 impl Format {
     pub fn is_valu(self) -> bool {
-        matches!(self, Self::Vop1 | Self::Vop2 | Self::Vopc | Self::Vop3 | Self::Vop3Carry | Self::Vop3Packed)
+        (Self::Vop1..=Self::Dpp8).contains(&self)
     }
 }
 
@@ -102,4 +107,26 @@ pub mod modifier {
     /// For WMMA: the accumulator is in the high halves, and the sum saturates.
     pub const HIGH_HALVES: i64 = 1 << 6;
     pub const CLAMP: i64 = 1 << 7;
+    /// For moves between lanes: an inactive lane can be read, and a missing one reads as zero.
+    pub const FETCH_INACTIVE: i64 = 1 << 8;
+    pub const READ_ZERO: i64 = 1 << 9;
+    /// For a mixed `fma`, one bit for each source: it is a `half`, and that is the upper one of its register.
+    pub const IS_HALF: i64 = 1 << 10;
+    pub const IS_UPPER: i64 = 1 << 13;
+}
+
+/// The text of a DPP instruction's choice of lanes, if gfx11 has that choice.
+pub fn row_control_text(control: i64) -> Option<String> {
+    let amount = control & 15;
+    Some(match control {
+        0..=0xff => format!("quad_perm:{:?}", [0, 2, 4, 6].map(|shift| control >> shift & 3)),
+        0x101..=0x10f => format!("row_shl:{amount}"),
+        0x111..=0x11f => format!("row_shr:{amount}"),
+        0x121..0x130 => format!("row_ror:{amount}"),
+        0x140 => "row_mirror".into(),
+        0x141 => "row_half_mirror".into(),
+        0x150..0x160 => format!("row_share:{amount}"),
+        0x160..0x170 => format!("row_xmask:{amount}"),
+        _ => return None,
+    })
 }

@@ -1,15 +1,23 @@
 //! What is known of one function beside its code.
 
 use crate::flow::{Shape, Uniformity};
+use crate::registers::{FRAME_POINTER, NULL, STACK_POINTER};
 use lemmac_codegen::machine::Reg;
-use lemmac_ir::Access;
+use lemmac_ir::{Access, Value};
+use rustc_hash::FxHashMap;
+
+pub const STACK_ALIGN: u64 = 16;
 
 #[derive(Default, Debug)]
 pub struct Frame {
     pub is_kernel: bool,
-    /// The first register of each of the function's arguments, once they are adapted and legalized. Those beyond
-    /// it take v0 and upwards in order.
+    /// The first register of each of the function's arguments, once they are adapted.
     pub inputs: Vec<Reg>,
+    /// The same for each call, but those of intrinsics.
+    pub calls: FxHashMap<Value, Vec<Reg>>,
+    pub has_dynamic_stack: bool,
+    /// How many vector registers it may use.
+    pub vector_limit: u16,
     pub uniformity: Uniformity,
     pub shape: Shape,
     /// Bytes of each lane's scratch memory, before spills.
@@ -20,6 +28,22 @@ pub struct Frame {
     pub kernarg_size: u32,
     pub arguments: Vec<KernelArgument>,
     pub enabled: Enabled,
+}
+
+impl Frame {
+    /// Whether it needs a stack pointer above its frame.
+    pub fn moves_stack(&self) -> bool {
+        self.has_dynamic_stack || !self.calls.is_empty()
+    }
+
+    /// What offsets in the frame count from.
+    pub fn base(&self) -> Reg {
+        match (self.is_kernel, self.moves_stack()) {
+            (true, _) => NULL,
+            (false, true) => FRAME_POINTER,
+            (false, false) => STACK_POINTER,
+        }
+    }
 }
 
 /// What the hardware puts in registers when a kernel starts. The first four take two scalar registers each, from s0

@@ -29,6 +29,14 @@ impl Legality for AmdGpu {
         false
     }
 
+    fn has_run_time_library(&self) -> bool {
+        false
+    }
+
+    fn has_vector_masks(&self) -> bool {
+        false
+    }
+
     fn shuffle(&self, builder: &mut Builder, result: Type, sources: [Value; 2], picks: &[Option<u32>]) -> Value {
         let (lanes, mut vector) = (builder.ty(sources[0]).lanes(), builder.poison(result));
         for (lane, pick) in (0..).zip(picks).filter_map(|(lane, pick)| Some((lane, (*pick)?))) {

@@ -12,13 +12,14 @@ mod object;
 mod operands;
 mod passes;
 mod pipeline;
+mod program;
 mod registers;
 pub mod rows;
 mod select;
 mod settings;
 
 pub use adapt::prepare_module;
-pub use object::{Compiled, Kernel, link_shared, object_format};
+pub use object::{Compiled, Kernel, complete, link_shared, object_format};
 pub use pipeline::{Worker, pass_names};
 pub use settings::{Chip, Settings, cu_mode_in};
 
@@ -48,13 +49,22 @@ pub static RULE_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/r
 pub static TABLE_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/table_sources.rs"));
 
 /// gfx1100 to gfx1103, which take the same code.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct AmdGpu;
+#[derive(Debug)]
+pub struct AmdGpu {
+    program: program::Program,
+}
+
+impl AmdGpu {
+    /// The target for one module, whose optimized `bodies` are by global.
+    pub fn new(module: &Module, bodies: &[Option<Function>]) -> Result<Self> {
+        program::Program::analyse(module, bodies).map(|program| Self { program })
+    }
+}
 
 impl Target for AmdGpu {
     type Frame = Frame;
 
-    const REGISTERS: &'static RegisterInfo = &registers::INFO;
+    const REGISTERS: &'static RegisterInfo = &registers::KERNEL_INFO;
     const FRAME_BASE: Reg = registers::NULL;
     const FRAME_ADDRESS: Opcode = rows::FRAME;
     // No value has a half that is clear by itself, and no instruction of selection has this opcode.
@@ -80,7 +90,7 @@ impl Target for AmdGpu {
     }
 
     fn adapt(&self, module: &Module, function: &mut Function, frame: &mut Frame, level: Level) -> Result<()> {
-        adapt::run(module, function, frame, level)
+        adapt::run(module, &self.program, function, frame, level)
     }
 
     fn shape(

@@ -5,7 +5,7 @@
 //! and copies a piece to another bank only where an operand's kind or the constant bus demands it.
 
 use crate::encoding::{Format, format_of, inline_constant, modifier};
-use crate::registers::{Bank, LITERAL, NULL, SCALAR, VECTOR, bank_of, style, units_of};
+use crate::registers::{Bank, CALL_CLOBBERS, LITERAL, NULL, SCALAR, VECTOR, bank_of, style, units_of};
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{
     Constraint, MBlock, MInst, MachineFunction, Opcode, Operand, Phi, Reg, RegClass, Role, Traits, VReg,
@@ -294,7 +294,7 @@ impl Splitter<'_> {
             traits = traits | Traits::REMATERIALIZABLE;
         }
         let inst = self.machine.new_inst(opcode, traits, &operands, immediates, self.loc);
-        self.machine.insts.push(inst);
+        self.machine.insts.push(MInst { clobbers: if opcode == rows::CALL { CALL_CLOBBERS } else { 0 }, ..inst });
     }
 
     /// The operands for one input: a constant, or a register for each piece.

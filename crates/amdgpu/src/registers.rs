@@ -40,8 +40,9 @@ pub const fn v(number: u16) -> Reg {
 }
 
 pub const SCALAR_COUNT: u16 = 106;
-/// Never allocated: it breaks cycles of scalar copies.
+/// The allocator hands out neither half of VCC. The upper one breaks cycles of scalar copies.
 pub const VCC: Reg = Reg(106);
+pub const SCALAR_SCRATCH: Reg = Reg(107);
 pub const NULL: Reg = Reg(124);
 pub const EXEC: Reg = Reg(126);
 /// The constant is the instruction's immediate 2.
@@ -51,14 +52,17 @@ pub const VECTOR_SCRATCH: Reg = v(255);
 /// Their upper halves are those of every generic pointer into LDS, and into private memory.
 pub const LOCAL_APERTURE: Reg = Reg(235);
 pub const PRIVATE_APERTURE: Reg = Reg(237);
-/// Of a function that is no kernel.
 pub const STACK_POINTER: Reg = s(32);
+/// The start of the frame, in a function that moves the stack pointer and is no kernel.
+pub const FRAME_POINTER: Reg = s(33);
 /// Where a function returns to, with s31.
 pub const RETURN_ADDRESS: Reg = s(30);
+/// The entry of `RegisterInfo::clobbers` for calls.
+pub const CALL_CLOBBERS: u8 = 1;
 
-/// Of a vector register, by its number.
-pub fn is_callee_saved(number: u16) -> bool {
-    number >= 40 && (number - 40) % 16 < 8
+/// LLVM's convention has them in stripes of eight.
+pub const fn is_callee_saved(reg: Reg) -> bool {
+    matches!(reg.0, 34..40 | 48..56 | 64..72 | 80..88 | 96..SCALAR_COUNT) || reg.0 >= v(40).0 && reg.0 % 16 >= 8
 }
 
 pub fn is_vector(reg: Reg) -> bool {
@@ -74,20 +78,31 @@ const fn run<const N: usize>(first: Reg) -> [Reg; N] {
     registers
 }
 
-/// The top vector registers are left for the scratch register and for the lanes that scalars spill to.
-pub static INFO: RegisterInfo = RegisterInfo {
+const CALLEE_SAVED: [Reg; 152] = {
+    let (mut registers, mut count, mut reg) = ([NULL; 152], 0, s(0));
+    while count < registers.len() {
+        registers[count] = reg;
+        (count, reg) = (count + is_callee_saved(reg) as usize, Reg(reg.0 + 1));
+    }
+    registers
+};
+
+const ANY_FUNCTION: RegisterInfo = RegisterInfo {
     register_count: 512,
     banks: &[
-        machine::Bank { allocatable: &run::<{ SCALAR_COUNT as usize }>(s(0)), scratch: VCC },
-        machine::Bank { allocatable: &run::<250>(v(0)), scratch: VECTOR_SCRATCH },
+        machine::Bank { allocatable: &run::<{ SCALAR_COUNT as usize }>(s(0)), scratch: SCALAR_SCRATCH },
+        machine::Bank { allocatable: &run::<255>(v(0)), scratch: VECTOR_SCRATCH },
     ],
     classes: &[
         ClassInfo { bank: 0, group_align: 4, spill_size: 4 },
         ClassInfo { bank: 1, group_align: 1, spill_size: 4 },
     ],
-    clobbers: &[&[]],
+    clobbers: &[&[], &[&CALLEE_SAVED, &CALLEE_SAVED]],
     callee_saved: &[],
 };
+
+pub static KERNEL_INFO: RegisterInfo = ANY_FUNCTION;
+pub static FUNCTION_INFO: RegisterInfo = RegisterInfo { callee_saved: &CALLEE_SAVED, ..ANY_FUNCTION };
 
 /// What an operand accepts: the style of its kind.
 pub mod style {

@@ -1,6 +1,8 @@
 //! The chip, the mode and the kind of code object that the command line and the module ask for.
 
-use lemmac_ir::{Error, Global, GlobalKind, Module, Result};
+use lemmac_ir::{Error, Global, GlobalId, GlobalKind, Module, Result};
+
+const MAX_GROUP_SIZE: u32 = 1024;
 
 #[derive(PartialEq, Eq, Debug)]
 pub struct Chip {
@@ -91,8 +93,30 @@ impl Settings {
         Ok(Self { chip: chip.unwrap_or(&CHIPS[0]), cu_mode, version })
     }
 
+    /// The most vector registers with which a work-group of the function's largest size still fits.
+    pub(crate) fn vector_limit(&self, module: &Module, function: GlobalId) -> u16 {
+        let simds = if self.is_cu_mode(module, &module[function]) { 2 } else { 4 };
+        let (file, waves) = (self.chip.register_file, max_group_size(module, function).div_ceil(32 * simds));
+        (64 / waves * (file / 64)).min(256) as u16
+    }
+
     /// Whether all waves of a work-group run on one compute unit, and so share its cache.
     pub(crate) fn is_cu_mode(&self, module: &Module, function: &Global) -> bool {
         attribute(module, function, "target-features").and_then(|list| cu_mode_in(list).ok()?).unwrap_or(self.cu_mode)
     }
+}
+
+pub fn max_group_size(module: &Module, function: GlobalId) -> u32 {
+    let range = attribute(module, &module[function], "amdgpu-flat-work-group-size");
+    let limit = range.and_then(|range| range.split_once(',')?.1.trim().parse().ok());
+    let required = || Some(required_group_size(module, function)?.into_iter().fold(1, u32::saturating_mul));
+    limit.or_else(required).unwrap_or(MAX_GROUP_SIZE).clamp(1, MAX_GROUP_SIZE)
+}
+
+pub fn required_group_size(module: &Module, id: GlobalId) -> Option<[u32; 3]> {
+    let metadata = &module.metadata;
+    let mut attachments = module[id].attachments.iter();
+    let (_, node) = attachments.find(|(kind, _)| &*metadata.kinds[kind.0 as usize] == b"reqd_work_group_size")?;
+    let size = |&operand| u32::try_from(module.constants.as_u64(metadata.constant(operand)?)?).ok();
+    metadata.operands(*node).iter().map(size).collect::<Option<Vec<_>>>()?.try_into().ok()
 }

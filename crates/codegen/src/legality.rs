@@ -43,6 +43,16 @@ pub trait Legality {
         true
     }
 
+    /// Without it, integers of 65 to 128 bits are divided and converted as wider ones are.
+    fn has_run_time_library(&self) -> bool {
+        true
+    }
+
+    /// Without them, a vector of `i1` is its scalars.
+    fn has_vector_masks(&self) -> bool {
+        true
+    }
+
     fn atomics(&self, _access: Access) -> Atomics {
         Atomics::OfAnyWidth
     }

@@ -2,8 +2,10 @@
 
 use super::{all_values, refuse};
 use crate::frame::{Frame, KernelArgument, Scope, Space, with_domain};
-use crate::registers::{LOCAL_APERTURE, PRIVATE_APERTURE, STACK_POINTER, s, v};
-use lemmac_ir::{Access, Block, Builder, Function, Inst, Module, Op, Result, Type, Value, round_up};
+use crate::program::Program;
+use crate::registers::{LOCAL_APERTURE, PRIVATE_APERTURE, s, v};
+use lemmac_codegen::machine::Reg;
+use lemmac_ir::{Access, Block, Builder, Function, Inst, IntPredicate, Module, Op, Result, Type, Value, round_up};
 use std::collections::BTreeMap;
 
 const MAX_ARGUMENTS_SIZE: u64 = 1 << 20;
@@ -26,7 +28,35 @@ const HIDDEN_ARGUMENTS: [(&str, u32, u32); 13] = [
 ];
 /// Some chips need at least this many, so the ids of the work-group are the last of them.
 const INITIAL_SCALARS: u16 = 16;
-const MAX_GROUP_SIZE: u64 = 1024;
+
+/// What a function that is no kernel gets from its caller beside its arguments.
+pub struct ImplicitInput {
+    /// The intrinsic that reads it, after `llvm.amdgcn.`.
+    pub intrinsic: &'static str,
+    /// The attribute of a function that does not read it.
+    pub disclaimer: &'static str,
+    pub register: Reg,
+    pub words: u16,
+}
+
+macro_rules! implicit_inputs {
+    ($($intrinsic:literal $name:literal $register:expr, $words:literal;)*) => {
+        [$(ImplicitInput { intrinsic: $intrinsic, disclaimer: concat!("amdgpu-no-", $name), register: $register, words: $words },)*]
+    };
+}
+
+pub const IMPLICIT_INPUTS: [ImplicitInput; 10] = implicit_inputs! {
+    "dispatch.ptr" "dispatch-ptr" s(4), 2;
+    "queue.ptr" "queue-ptr" s(6), 2;
+    "implicitarg.ptr" "implicitarg-ptr" s(8), 2;
+    "dispatch.id" "dispatch-id" s(10), 2;
+    "workgroup.id.x" "workgroup-id-x" s(12), 1;
+    "workgroup.id.y" "workgroup-id-y" s(13), 1;
+    "workgroup.id.z" "workgroup-id-z" s(14), 1;
+    "workitem.id.x" "workitem-id-x" v(31), 1;
+    "workitem.id.y" "workitem-id-y" v(31), 1;
+    "workitem.id.z" "workitem-id-z" v(31), 1;
+};
 
 /// In the order in which a kernel gets them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +69,7 @@ pub(super) enum Input {
     GroupId(u16),
     /// Ten bits for each dimension.
     ItemIds,
-    StackPointer,
+    FrameBase,
     LocalAperture,
     PrivateAperture,
 }
@@ -54,27 +84,39 @@ pub(super) struct Inputs {
 
 impl Inputs {
     pub fn new(module: &Module, function: &mut Function, is_kernel: bool) -> Self {
-        let sizes = module.attributes(function.id).function.string("amdgpu-flat-work-group-size").unwrap_or_default();
-        let most = String::from_utf8_lossy(sizes).rsplit(',').next().and_then(|most| most.trim().parse().ok());
-        let group_size = most.unwrap_or(MAX_GROUP_SIZE).clamp(1, MAX_GROUP_SIZE);
+        let group_size = crate::settings::max_group_size(module, function.id).into();
         Self { declared: std::mem::take(&mut function.arguments), used: BTreeMap::new(), is_kernel, group_size }
     }
 
     pub fn get(&mut self, function: &mut Function, input: Input) -> Value {
-        let is_word = matches!(input, Input::GroupId(_) | Input::ItemIds | Input::StackPointer);
+        let is_word = matches!(input, Input::GroupId(_) | Input::ItemIds | Input::FrameBase);
         *self.used.entry(input).or_insert_with(|| function.add_argument(if is_word { Type::I32 } else { Type::I64 }))
     }
 
-    pub fn finish(mut self, module: &Module, function: &mut Function, frame: &mut Frame) -> Result<()> {
+    pub fn finish(
+        mut self,
+        module: &Module,
+        program: &Program,
+        function: &mut Function,
+        frame: &mut Frame,
+    ) -> Result<()> {
         if self.is_kernel {
             self.load_arguments(module, function, frame)?;
         }
         let declared_size = frame.kernarg_size.into();
         for call in all_values(function) {
-            let callee = (function.op(call) == Op::Call && function.operand_count(call) == 1)
-                .then(|| module.direct_callee(function, call));
-            if let Some(name) = callee.flatten().and_then(|id| module[id].name.strip_prefix(b"llvm.amdgcn."))
-                && let Some(value) = self.intrinsic(&mut function.before(call), name, frame, declared_size)
+            if function.op(call) != Op::Call {
+                continue;
+            }
+            if frame.calls.contains_key(&call) {
+                self.hand_on(function, frame, call, program.inputs_of_call(module, function, call), declared_size);
+            } else if let Some(id) = module.direct_callee(function, call)
+                && let Some(name) = module[id].name.strip_prefix(b"llvm.amdgcn.")
+                && let Some(value) = match function.operand_list(call)[1..] {
+                    [] => self.intrinsic(&mut function.before(call), name, frame, declared_size),
+                    [pointer] => self.test_of_space(&mut function.before(call), name, pointer),
+                    _ => None,
+                }
             {
                 let ty = function.ty(call);
                 if !ty.is_scalar_int() && (!ty.is_ptr() || ty.is_vector()) {
@@ -90,6 +132,35 @@ impl Inputs {
         }
         self.assign_registers(function, frame);
         Ok(())
+    }
+
+    /// Adds the `wanted` ones of `IMPLICIT_INPUTS` to a call's operands.
+    fn hand_on(&mut self, function: &mut Function, frame: &mut Frame, call: Value, wanted: u16, declared_size: u64) {
+        let (mut operands, mut registers) = (function.operand_list(call), Vec::new());
+        for (_, input) in IMPLICIT_INPUTS.iter().enumerate().filter(|(bit, _)| wanted >> bit & 1 == 1) {
+            let value = self.intrinsic(&mut function.before(call), input.intrinsic.as_bytes(), frame, declared_size);
+            if registers.last() != Some(&input.register) {
+                registers.push(input.register);
+                // The work-item's ids stay packed.
+                operands.extend(if input.register == v(31) { Some(self.get(function, Input::ItemIds)) } else { value });
+            }
+        }
+        function.rewrite(call, function[call], &operands);
+        frame.calls.entry(call).or_default().extend(registers);
+    }
+
+    fn test_of_space(&mut self, builder: &mut Builder, name: &[u8], pointer: Value) -> Option<Value> {
+        let aperture = match name {
+            b"is.shared" if builder.ty(pointer) == Type::PTR => Input::LocalAperture,
+            b"is.private" if builder.ty(pointer) == Type::PTR => Input::PrivateAperture,
+            _ => return None,
+        };
+        let [own, wanted] =
+            [builder.cast(Op::PtrToInt, pointer, Type::I64), self.get(builder, aperture)].map(|address| {
+                let high = builder.binary_with(Op::LShr, address, 32);
+                builder.cast(Op::Trunc, high, Type::I32)
+            });
+        Some(builder.icmp(IntPredicate::Eq, own, wanted))
     }
 
     fn intrinsic(
@@ -114,7 +185,7 @@ impl Inputs {
         }
         let input = match name {
             b"wavefrontsize" => return Some(builder.int(Type::I32, 32)),
-            b"groupstaticsize" => return Some(builder.int(Type::I32, frame.lds_size.into())),
+            b"groupstaticsize" if self.is_kernel => return Some(builder.int(Type::I32, frame.lds_size.into())),
             b"implicitarg.ptr" if self.is_kernel => {
                 let (start, segment) = (round_up(declared_size, 8), self.get(builder, Input::Arguments));
                 add_hidden_arguments(frame, start as u32);
@@ -186,6 +257,7 @@ impl Inputs {
         if self.is_kernel {
             self.get(function, Input::GroupId(0));
         }
+        let (base, declared) = (frame.base(), std::mem::take(&mut frame.inputs));
         let (enabled, mut next) = (&mut frame.enabled, 0);
         let group_ids = self.used.range(Input::GroupId(0)..=Input::GroupId(2)).count() as u16;
         for &input in self.used.keys() {
@@ -201,7 +273,7 @@ impl Inputs {
                 _ => {
                     frame.inputs.push(match input {
                         Input::ItemIds => v(if self.is_kernel { 0 } else { 31 }),
-                        Input::StackPointer => STACK_POINTER,
+                        Input::FrameBase => base,
                         Input::LocalAperture => LOCAL_APERTURE,
                         _ => PRIVATE_APERTURE,
                     });
@@ -212,6 +284,7 @@ impl Inputs {
             frame.inputs.push(s(if self.is_kernel { next } else { elsewhere }));
             next += size;
         }
+        frame.inputs.extend(declared);
         function.arguments = self.used.into_values().chain(self.declared).collect();
         for (position, argument) in (0..).zip(function.arguments.clone()) {
             function[argument] = function[argument].with_extra(position);

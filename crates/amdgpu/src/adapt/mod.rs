@@ -4,25 +4,33 @@
 //! are offsets, and a kernel's arguments are the registers that it starts with.
 
 mod bfloat;
+mod calls;
 mod inputs;
+mod mathematics;
 mod module;
 mod neighbours;
 mod objects;
 mod pointers;
 mod spaces;
 mod transfers;
+mod words;
 
+pub use inputs::IMPLICIT_INPUTS;
 pub use module::prepare_module;
 
 use crate::frame::Frame;
-use lemmac_ir::{Convention, Error, Function, GlobalKind, Level, Module, Op, Result, Value};
+use crate::program::Program;
+use lemmac_codegen::prepare::build::Build;
+use lemmac_ir::{Builder, Convention, Error, Function, GlobalKind, Level, Module, Op, Result, Type, Value};
 
-const KERNEL: Convention = Convention(91);
+pub const KERNEL: Convention = Convention(91);
+pub const LOCAL_ADDRESS_SPACE: u32 = 3;
+const PRIVATE_POINTER: Type = Type::ptr(5);
 
-pub fn run(module: &Module, function: &mut Function, frame: &mut Frame, level: Level) -> Result<()> {
+pub fn run(module: &Module, program: &Program, function: &mut Function, frame: &mut Frame, level: Level) -> Result<()> {
     let GlobalKind::Function { convention, .. } = module[function.id].kind else { return Ok(()) };
     frame.is_kernel = convention == KERNEL;
-    if !matches!(convention, KERNEL | Convention::C | Convention::FAST | Convention::COLD) {
+    if !frame.is_kernel && !calls::is_supported(convention) {
         return Err(refuse(module, function, Value::NONE, format_args!("calling convention {}", convention.0)));
     }
     let mut reachable = Vec::new();
@@ -30,6 +38,11 @@ pub fn run(module: &Module, function: &mut Function, frame: &mut Frame, level: L
     function.remove_unreachable_blocks(&reachable);
     objects::expand_constant_expressions(function);
     function.flatten_addresses(&module.types);
+    let stack_arguments =
+        if frame.is_kernel { Value::NONE } else { calls::lower_own_signature(module, function, frame)? };
+    objects::lower_dynamic_allocas(module, function, frame);
+    calls::lower_calls(module, function, frame)?;
+    mathematics::expand(module, function);
     transfers::expand(function);
     if level > Level::O0 {
         neighbours::share_addresses(function, &module.types);
@@ -38,9 +51,15 @@ pub fn run(module: &Module, function: &mut Function, frame: &mut Frame, level: L
     spaces.label_accesses(module, function, level)?;
     let mut inputs = inputs::Inputs::new(module, function, frame.is_kernel);
     pointers::narrow(module, function, &spaces, &mut inputs)?;
-    objects::place(module, function, frame, &mut inputs)?;
-    inputs.finish(module, function, frame)?;
+    objects::place_variables(module, program, function, frame)?;
+    objects::place_allocas(module, function, frame, &mut inputs, stack_arguments)?;
+    inputs.finish(module, program, function, frame)?;
     bfloat::lower(module, function)
+}
+
+/// Calls an intrinsic that reads other lanes, which the module need not declare.
+fn across_lanes(builder: &mut Builder, name: &'static str, ty: Type, arguments: &[Value]) -> Value {
+    builder.call_library(name, ty, arguments)
 }
 
 fn all_values(function: &Function) -> impl Iterator<Item = Value> + use<> {

@@ -13,29 +13,34 @@ fn add(list: &mut AttrList, words: &[&str], touches_memory: bool) {
     list.function = AttrSet::new(all);
 }
 
-/// Calls are not supported, so every function that can be inlined must be. Intrinsics get the attributes that LLVM
-/// gives them by their names, since generators often leave their declarations out.
+fn is_pure(intrinsic: &[u8]) -> bool {
+    intrinsic.starts_with(b"wmma.") || str::from_utf8(intrinsic).is_ok_and(crate::select::is_native)
+}
+
+/// Calls are dear, so every function is inlined unless it asks not to be. Intrinsics get the attributes that LLVM gives
+/// them by their names, since generators often leave their declarations out.
 pub fn prepare_module(module: &mut Module) {
     let is_obstacle =
         |attribute: &Attribute| matches!(attribute, Attribute::Word(word) if matches!(&**word, "noinline" | "optnone"));
-    for list in &mut module.attribute_lists {
-        list.function =
-            AttrSet::new(list.function.all().iter().filter(|attribute| !is_obstacle(attribute)).cloned().collect());
-    }
     for global in &mut module.globals {
-        // clang puts each OpenCL kernel's body in such a function. It has the kernel's LDS, so it cannot stand alone.
-        if global.has_body() && global.name.starts_with(b"__clang_ocl_kern_imp_") {
+        // clang puts each OpenCL kernel's body in such a function. Alone, it would keep the kernel's LDS from others.
+        let is_kernel_body = global.has_body() && global.name.starts_with(b"__clang_ocl_kern_imp_");
+        if is_kernel_body {
             (global.linkage, global.visibility) = (Linkage::Internal, Visibility::Default);
         }
         let GlobalKind::Function { defined, convention, attributes, .. } = &mut global.kind else { continue };
         let mut list = module.attribute_lists[attributes.0 as usize].clone();
+        if is_kernel_body {
+            list.function = AttrSet::new(list.function.all().iter().filter(|one| !is_obstacle(one)).cloned().collect());
+        }
         match global.name.strip_prefix(b"llvm.amdgcn.") {
+            None if list.function.all().iter().any(is_obstacle) => continue,
             None if *defined && *convention != KERNEL => add(&mut list, &["alwaysinline"], true),
             Some(name) if IDS.iter().any(|start| name.starts_with(start.as_bytes())) => {
                 add(&mut list, &["nounwind", "willreturn", "speculatable"], false)
             }
             Some(name) if list.function.all().is_empty() => {
-                add(&mut list, &["nounwind", "willreturn", "convergent"], !name.starts_with(b"wmma."))
+                add(&mut list, &["nounwind", "willreturn", "convergent"], !is_pure(name))
             }
             _ => continue,
         }

@@ -1,7 +1,8 @@
 //! Spells out `memcpy`, `memmove` and `memset`, whose two ends may be in different spaces, as loads and stores.
 
 use super::all_values;
-use lemmac_ir::{Block, Builder, Function, Inst, IntPredicate, Op, Type, Value};
+use lemmac_codegen::prepare::build::split_before;
+use lemmac_ir::{Builder, Function, Inst, IntPredicate, Op, Type, Value};
 
 const MAX_UNROLLED_BYTES: u64 = 128;
 
@@ -68,14 +69,7 @@ impl Transfer {
     }
 
     fn in_loop(&self, function: &mut Function, transfer: Value, bytes: u64) {
-        let (head, after, body) = (function[transfer].block(), function.split_block(transfer), function.add_block());
-        let is_fixed = |&value: &Value| {
-            head == Block::ENTRY && function.op(value) == Op::Alloca && function.is_constant(function.operand(value, 0))
-        };
-        for alloca in function.instructions(after).filter(is_fixed).collect::<Vec<_>>() {
-            function.unlink(alloca);
-            function.place_at_end(alloca, head);
-        }
+        let ((head, after), body) = (split_before(function, transfer), function.add_block());
         let (zero, builder) = (function.int(Type::I64, 0), &mut function.at_end(head, self.inst.loc));
         let length = builder.resize(Op::ZExt, builder.operand(transfer, 2), Type::I64);
         let goes_down = (self.inst.op == Op::MemMove).then(|| {

@@ -44,6 +44,14 @@ impl Tracker for Recent {
     fn step(&mut self, instruction: &Instruction, out: &mut Vec<Instruction>) {
         let (Instruction { results, inputs, .. }, unit) = (instruction, instruction.unit());
         match unit {
+            // The code on the other side knows nothing of these.
+            Unit::Scalar if matches!(instruction.opcode, rows::CALL | rows::RETURN) => {
+                let Self { transcendental, matrices } = std::mem::take(self);
+                out.extend(matrices.first().map(|_| Instruction::new(rows::V_NOP, &[], &[], [0; 3])));
+                out.extend(
+                    transcendental.first().map(|_| Instruction::new(rows::WAIT_ALU, &[], &[], [VECTOR_RESULTS, 0, 0])),
+                );
+            }
             Unit::Scalar | Unit::Other => {}
             Unit::Memory => self.transcendental.clear(),
             Unit::Vector | Unit::Transcendental | Unit::Matrix => {

@@ -1,7 +1,7 @@
 //! One instruction with its final operands, as bits and as text.
 
-use crate::encoding::{Format, constant_text, format_of, modifier};
-use crate::registers::{EXEC, LITERAL, NULL, SCALAR_COUNT, VCC, is_vector, style, units_of};
+use crate::encoding::{Format, constant_text, format_of, modifier, row_control_text};
+use crate::registers::{EXEC, LITERAL, NULL, SCALAR_COUNT, SCALAR_SCRATCH, VCC, is_vector, style, units_of};
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{Opcode, Reg, Row};
 use smallvec::SmallVec;
@@ -47,13 +47,13 @@ impl Span {
         self.first.0 < other.first.0 + other.units && other.first.0 < self.first.0 + self.units && self.first != NULL
     }
 
-    fn text(self, literal: i64) -> String {
+    pub fn text(self, literal: i64) -> String {
         let (letter, number) = if is_vector(self.first) { ('v', self.first.0 - 256) } else { ('s', self.first.0) };
         match self.first {
             NULL => "null".into(),
             EXEC => "exec_lo".into(),
             VCC => if self.units == 2 { "vcc" } else { "vcc_lo" }.into(),
-            Reg(high) if high == VCC.0 + 1 => "vcc_hi".into(),
+            SCALAR_SCRATCH => "vcc_hi".into(),
             LITERAL => format!("{literal:#x}"),
             Reg(other) if letter == 's' && other >= SCALAR_COUNT => constant_text(other).unwrap_or_default(),
             _ if self.units == 1 => format!("{letter}{number}"),
@@ -87,6 +87,12 @@ impl Instruction {
         format_of(&ROWS[self.opcode.row()]).expect("pseudo-instructions are expanded before they are encoded")
     }
 
+    /// The inputs that are encoded. A tied one only says what the result's register held before.
+    fn sources(&self) -> &[Span] {
+        let is_tied = self.row().registers.last().is_some_and(|kind| kind.is_tied) && self.unit() != Unit::Matrix;
+        &self.inputs[..self.inputs.len() - usize::from(is_tied)]
+    }
+
     fn clamps(&self) -> bool {
         ROWS[self.opcode.row()].name.ends_with(".sat")
             || self.format().0 == Format::Vop3Packed && self.immediates[1] & modifier::CLAMP != 0
@@ -111,11 +117,11 @@ impl Instruction {
         let number =
             |spans: &[Span], index: usize, absent: u32| spans.get(index).map_or(absent, |span| span.first.0.into());
         let (result, [a, b, c]) =
-            (number(&self.results, 0, 0) & 0xff, [0, 1, 2].map(|index| number(&self.inputs, index, 0)));
+            (number(&self.results, 0, 0) & 0xff, [0, 1, 2].map(|index| number(self.sources(), index, 0)));
         let ((format, code), [own, bits, literal]) = (self.format(), self.immediates.map(|immediate| immediate as u32));
         let (negated, absolute) = ((bits / modifier::NEGATE as u32) & 7, (bits / modifier::ABSOLUTE as u32) & 7);
         let sources = a | b << 9 | c << 18 | negated << 29;
-        let clamp = u32::from(self.clamps());
+        let (clamp, lane_options) = (u32::from(self.clamps()), (bits / modifier::FETCH_INACTIVE as u32) & 3);
         let long = |code: u32, middle: u32| [0xd400_0000 | code << 16 | clamp << 15 | middle << 8 | result, sources];
         let words: &[u32] = match format {
             Format::Sop1 => &[0xbe80_0000 | result << 16 | code << 8 | a],
@@ -130,8 +136,16 @@ impl Instruction {
             Format::Vop2 if self.is_short() => &[code << 25 | result << 17 | (b & 0xff) << 9 | a],
             Format::Vop1 => &long(0x180 + code, absolute),
             Format::Vop2 => &long(0x100 + code, absolute),
-            Format::Vopc | Format::Vop3 => &long(code, absolute),
+            Format::Vopc | Format::Vop3 => &long(code, absolute | lane_options << 3),
+            Format::Dual => &super::dual::encode(self),
+            Format::Dpp16 => &[0x7e00_00fa | result << 17 | code << 9, a & 0xff | own << 8 | lane_options << 18],
+            Format::Dpp8 => &[0x7e00_00e9 | result << 17 | code << 9, a & 0xff | own << 8],
             Format::Vop3Carry => &long(code, number(&self.results, 1, NULL.0.into())),
+            Format::Vop3Packed if self.opcode == rows::V_FMA_MIX => {
+                let [halves, upper] = [modifier::IS_HALF, modifier::IS_UPPER].map(|first| (bits / first as u32) & 7);
+                let options = (halves >> 2) << 14 | upper << 11 | absolute << 8;
+                &[0xcc00_0000 | code << 16 | options | result, sources | (halves & 3) << 27]
+            }
             Format::Vop3Packed => {
                 let high = u32::from(bits & modifier::HIGH_HALVES as u32 != 0);
                 &[0xcc00_4000 | code << 16 | clamp << 15 | high << 13 | result, sources | 3 << 27]
@@ -162,7 +176,10 @@ impl Instruction {
         }
         let mut text = input.text(literal);
         for (bit, function) in [(modifier::ABSOLUTE, "abs"), (modifier::NEGATE, "neg")] {
-            if format.is_valu() && format != Format::Vop3Packed && bits & bit << position != 0 {
+            if format.is_valu()
+                && (format != Format::Vop3Packed || self.opcode == rows::V_FMA_MIX)
+                && bits & bit << position != 0
+            {
                 text = format!("{function}({text})");
             }
         }
@@ -171,13 +188,16 @@ impl Instruction {
 
     /// Without a branch's target.
     pub fn text(&self) -> String {
+        if self.opcode == rows::DUAL {
+            return super::dual::text(self);
+        }
         let (row, format, [own, bits, _]) = (&ROWS[self.opcode.row()], self.format().0, self.immediates);
         let mut operands: Vec<String> = self.results.iter().map(|result| result.text(0)).collect();
         if format == Format::Vop3Carry && operands.len() == 1 {
             operands.push("null".into());
         }
         operands.extend(
-            (0..self.inputs.len() - usize::from(format == Format::Flat))
+            (0..self.sources().len() - usize::from(format == Format::Flat))
                 .map(|position| self.input_text(position, format)),
         );
         let has_number = row.immediates.first() == Some(&lemmac_codegen::machine::Immediate::Number);
@@ -186,6 +206,20 @@ impl Instruction {
             _ if self.opcode == rows::WAIT => operands.push(super::waits::text(own)),
             _ if self.opcode == rows::DELAY => operands.push(super::hints::delay_text(own)),
             Format::Sopp | Format::Sopk | Format::Smem if has_number => operands.push(format!("{own:#x}")),
+            Format::Vop3Packed if self.opcode == rows::V_FMA_MIX => {
+                let list = |first: i64| [0, 1, 2].map(|source| ((bits / first) >> source & 1).to_string()).join(",");
+                suffixes = format!(" op_sel:[{}] op_sel_hi:[{}]", list(modifier::IS_UPPER), list(modifier::IS_HALF));
+            }
+            Format::Vop3 if bits & (modifier::FETCH_INACTIVE | modifier::READ_ZERO) != 0 => {
+                let [first, second] = [modifier::FETCH_INACTIVE, modifier::READ_ZERO].map(|bit| (bits / bit) & 1);
+                suffixes = format!(" op_sel:[{first},{second}]");
+            }
+            Format::Dpp16 => {
+                let control = row_control_text(own & 0x1ff).unwrap_or_default();
+                suffixes = format!(" {control} row_mask:{:#x} bank_mask:{:#x}", own >> 20, own >> 16 & 15);
+                suffixes.extend((bits & modifier::READ_ZERO != 0).then_some(" bound_ctrl:1"));
+            }
+            Format::Dpp8 => suffixes = format!(" dpp8:{:?}", Vec::from_iter((0..8).map(|lane| own >> (3 * lane) & 7))),
             Format::Vop3Packed => {
                 let signs = format!(" neg_lo:[{},{},0]", bits & 1, bits >> 1 & 1);
                 let options = [(modifier::HIGH_HALVES, " op_sel:[0,0,1]"), (3 * modifier::NEGATE, &signs)];

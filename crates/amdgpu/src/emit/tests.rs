@@ -43,7 +43,7 @@ fn example(opcode: Opcode, row: &Row, format: Format) -> Instruction {
     let returns = row.has_result && row.text.contains("_atomic_");
     let (results, inputs) = operands.split_at(row.has_result.into());
     let mut instruction = Instruction::new(opcode, results, inputs, [own, returns.into(), 0x12345]);
-    if row.text == "v_perm_b32" {
+    if opcode == crate::rows::V_PERM {
         instruction.inputs.push(LITERAL.into());
     }
     instruction
@@ -74,12 +74,52 @@ fn variants(opcode: Opcode, row: &Row, format: Format) -> Vec<Instruction> {
     all
 }
 
+/// Every pair that is made of two of many instructions, with operands from each bank and of each kind.
+fn dual_examples() -> Vec<Instruction> {
+    use crate::rows::*;
+    let (mut random, mut pairs) = (lemmac_rules::Random::default(), Vec::new());
+    let rows = [
+        V_MOV,
+        V_SELECT,
+        V_FMA_F32,
+        V_FMUL_F32,
+        V_FADD_F32,
+        V_FSUB_F32,
+        V_MAXNUM_F32,
+        V_MINNUM_F32,
+        V_ADD,
+        V_SHL,
+        V_AND,
+    ];
+    for _ in 0..8000 {
+        let mut body = Vec::from([(); 2].map(|()| {
+            let (opcode, result) = (rows[random.word() as usize % rows.len()], v(random.word() as u16 % 8));
+            let mut source = |position| match random.word() % 12 {
+                _ if (opcode, position) == (V_SELECT, 2) => crate::registers::VCC,
+                0 => LITERAL,
+                1 | 2 => s(random.word() as u16 % 2),
+                3 => lemmac_codegen::machine::Reg(130),
+                4 | 5 => result,
+                _ => v(8 + random.word() as u16 % 8),
+            };
+            let inputs: Vec<Span> = (0..ROWS[opcode.row()].registers.len() - 1).map(|at| source(at).into()).collect();
+            Instruction::new(opcode, &[result.into()], &inputs, [0, 0, 0x12345 + random.word() as i64 % 2])
+        }));
+        super::dual::pair(&mut body);
+        pairs.extend(body.into_iter().filter(|instruction| instruction.opcode == DUAL));
+    }
+    assert!(pairs.len() > 1000);
+    pairs
+}
+
 #[test]
 fn every_row_assembles_to_its_own_bytes() {
     let opcodes = (Opcode::FIRST_ROW..).map(Opcode).take_while(|opcode| opcode.row() < ROWS.len());
     let instructions: Vec<Instruction> = opcodes
+        .filter(|&opcode| opcode != crate::rows::DUAL)
         .filter_map(|opcode| Some(variants(opcode, &ROWS[opcode.row()], format_of(&ROWS[opcode.row()])?.0)))
         .flatten()
+        .chain(dual_examples())
         .collect();
     let target = |instruction: &Instruction| if instruction.row().immediates == [Immediate::Label] { "0" } else { "" };
     let lines: Vec<String> = instructions.iter().map(|instruction| instruction.text() + target(instruction)).collect();

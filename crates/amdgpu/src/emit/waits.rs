@@ -8,6 +8,7 @@ use super::instruction::{Instruction, Span};
 use crate::encoding::Format;
 use crate::registers::NULL;
 use crate::rows;
+use lemmac_codegen::machine::Traits;
 
 /// Sets of the hardware's counters of accesses under way.
 pub mod counter {
@@ -41,6 +42,8 @@ struct Pending {
     /// The counters that may not be zero, and those that may go down out of order.
     busy: u8,
     disordered: u8,
+    /// A scalar load of memory that may change is under way. A store could overtake it.
+    may_be_overtaken: bool,
 }
 
 pub fn insert(graph: &mut Graph, is_kernel: bool) {
@@ -73,6 +76,7 @@ impl Pending {
             }
             if *limit == 0 {
                 (self.busy, self.disordered) = (self.busy & !counter, self.disordered & !counter);
+                self.may_be_overtaken &= counter != counter::SHARED;
             }
             bits |= i64::from(*limit) << shift;
         }
@@ -103,6 +107,7 @@ impl Tracker for Pending {
     fn join(&mut self, other: &Self) -> bool {
         let mut has_grown = other.busy & !self.busy | other.disordered & !self.disordered != 0;
         (self.busy, self.disordered) = (self.busy | other.busy, self.disordered | other.disordered);
+        has_grown |= other.may_be_overtaken && !std::mem::replace(&mut self.may_be_overtaken, true);
         for load in &other.loads {
             match self.loads.iter_mut().find(|known| (known.registers, known.field) == (load.registers, load.field)) {
                 Some(known) if known.followers <= load.followers => continue,
@@ -128,8 +133,20 @@ impl Tracker for Pending {
                 limits[load.field] = limits[load.field].min(load.followers);
             }
         }
-        self.wait(if *opcode == rows::RETURN { counter::LOADS | counter::SHARED } else { 0 }, limits, out);
+        let format = instruction.format().0;
+        let is_store = matches!(format, Format::Global | Format::Flat) && instruction.row().traits.any(Traits::STORES);
+        let drained = match *opcode {
+            rows::RETURN => counter::LOADS | counter::SHARED,
+            _ if is_store && self.may_be_overtaken => counter::SHARED,
+            _ => 0,
+        };
+        self.wait(drained, limits, out);
         self.issue(results, counters, is_disordered);
+        self.may_be_overtaken |= format == Format::Smem && immediates[2] != 0;
+        // A function waits for all loads as it starts and as it ends.
+        if *opcode == rows::CALL {
+            *self = Self { busy: counter::STORES, ..Self::default() };
+        }
         out.push(instruction.clone());
     }
 }

@@ -2,12 +2,12 @@
 
 use crate::Settings;
 use crate::frame::{Enabled, Frame, KernelArgument};
+use crate::settings::{max_group_size, required_group_size};
 use lemmac_codegen::output::Descriptor;
 use lemmac_ir::{Error, GlobalId, Module, Result};
 
 /// gfx1100 and gfx1102 start a wave wrongly unless they fill this many scalar registers.
 const INITIAL_SCALARS: u32 = 16;
-const MAX_GROUP_SIZE: u32 = 1024;
 const MAX_WAVES: u32 = 16;
 const LDS_PER_UNIT: u32 = 64 << 10;
 /// A wave's scratch memory has a size of 15 bits, in units of 256 bytes.
@@ -20,7 +20,7 @@ const RESOURCES_2: usize = 13;
 const PROPERTIES: usize = 14;
 
 /// What a function's final code takes.
-#[derive(Clone, Copy, Default, Debug)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
 pub struct Usage {
     pub scalars: u32,
     pub vectors: u32,
@@ -28,6 +28,8 @@ pub struct Usage {
     pub vector_spills: u32,
     /// Bytes for each lane.
     pub scratch: u32,
+    /// It needs more scratch than that, and only running it can tell how much.
+    pub has_dynamic_stack: bool,
     pub code_size: u32,
 }
 
@@ -45,30 +47,35 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub(crate) fn new(module: &Module, id: GlobalId, frame: &Frame, usage: Usage, settings: &Settings) -> Result<Self> {
-        if usage.scratch > MAX_SCRATCH {
-            let size = usage.scratch;
-            return Err(Error::new(format!("it needs {size} bytes of scratch memory; the limit is {MAX_SCRATCH}")));
-        }
-        let required_group_size = required_group_size(module, id);
-        let range = module.attributes(id).function.string("amdgpu-flat-work-group-size");
-        let limit = range.and_then(|range| str::from_utf8(range).ok()?.split_once(',')?.1.trim().parse().ok());
-        let required = required_group_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
-        Ok(Self {
+    pub(crate) fn new(module: &Module, id: GlobalId, frame: &Frame, settings: &Settings) -> Self {
+        Self {
             id,
-            usage: Usage { scalars: usage.scalars.max(INITIAL_SCALARS), vectors: usage.vectors.max(1), ..usage },
+            usage: Usage::default(),
             lds_size: frame.lds_size,
             kernarg_size: frame.kernarg_size,
             arguments: frame.arguments.clone(),
-            max_group_size: limit.or(required).unwrap_or(MAX_GROUP_SIZE).clamp(1, MAX_GROUP_SIZE),
-            required_group_size,
+            max_group_size: max_group_size(module, id),
+            required_group_size: required_group_size(module, id),
             is_cu_mode: settings.is_cu_mode(module, &module[id]),
             enabled: frame.enabled,
-        })
+        }
+    }
+
+    /// `usage` includes that of its callees.
+    pub(super) fn with_usage(self, module: &Module, usage: Usage) -> Result<Self> {
+        for (size, limit, memory) in [(usage.scratch, MAX_SCRATCH, "scratch"), (self.lds_size, LDS_PER_UNIT, "LDS")] {
+            if size > limit {
+                let name = module[self.id].display_name();
+                let cause = format!("the kernel '{name}' needs {size} bytes of {memory}; the limit is {limit}");
+                return Err(Error::at(module[self.id].offset, cause));
+            }
+        }
+        let usage = Usage { scalars: usage.scalars.max(INITIAL_SCALARS), vectors: usage.vectors.max(1), ..usage };
+        Ok(Self { usage, ..self })
     }
 
     /// The fields that an assembler has a directive for: the name, the word, the lowest bit and the value.
-    fn fields(&self) -> [(&'static str, usize, u32, u32); 22] {
+    fn fields(&self) -> [(&'static str, usize, u32, u32); 23] {
         let Self { enabled, usage, .. } = self;
         let [has_x, has_y, has_z] = enabled.work_group_ids.map(u32::from);
         [
@@ -83,7 +90,7 @@ impl Kernel {
             ("workgroup_processor_mode", RESOURCES_1, 29, u32::from(!self.is_cu_mode)),
             ("memory_ordered", RESOURCES_1, 30, 1),
             ("forward_progress", RESOURCES_1, 31, 1),
-            ("enable_private_segment", RESOURCES_2, 0, u32::from(usage.scratch > 0)),
+            ("enable_private_segment", RESOURCES_2, 0, u32::from(usage.scratch > 0 || usage.has_dynamic_stack)),
             ("user_sgpr_count", RESOURCES_2, 1, INITIAL_SCALARS - has_x - has_y - has_z),
             ("system_sgpr_workgroup_id_x", RESOURCES_2, 7, has_x),
             ("system_sgpr_workgroup_id_y", RESOURCES_2, 8, has_y),
@@ -94,6 +101,7 @@ impl Kernel {
             ("user_sgpr_kernarg_segment_ptr", PROPERTIES, 3, enabled.kernarg_pointer.into()),
             ("user_sgpr_dispatch_id", PROPERTIES, 4, enabled.dispatch_id.into()),
             ("wavefront_size32", PROPERTIES, 10, 1),
+            ("uses_dynamic_stack", PROPERTIES, 11, usage.has_dynamic_stack.into()),
         ]
     }
 
@@ -130,12 +138,4 @@ impl Kernel {
             self.occupancy(settings),
         )
     }
-}
-
-fn required_group_size(module: &Module, id: GlobalId) -> Option<[u32; 3]> {
-    let metadata = &module.metadata;
-    let mut attachments = module[id].attachments.iter();
-    let (_, node) = attachments.find(|(kind, _)| &*metadata.kinds[kind.0 as usize] == b"reqd_work_group_size")?;
-    let size = |&operand| u32::try_from(module.constants.as_u64(metadata.constant(operand)?)?).ok();
-    metadata.operands(*node).iter().map(size).collect::<Option<Vec<_>>>()?.try_into().ok()
 }

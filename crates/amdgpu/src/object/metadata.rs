@@ -47,7 +47,7 @@ fn of_kernel(module: &Module, kernel: &Kernel) -> Value {
         (".sgpr_spill_count", usage.scalar_spills.into()),
         (".symbol", format!("{name}.kd").into()),
         (".uniform_work_group_size", optional(is_uniform.then_some(1))),
-        (".uses_dynamic_stack", false.into()),
+        (".uses_dynamic_stack", usage.has_dynamic_stack.into()),
         (".vgpr_count", usage.vectors.into()),
         (".vgpr_spill_count", usage.vector_spills.into()),
         (".wavefront_size", 32.into()),

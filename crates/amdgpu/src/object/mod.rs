@@ -7,9 +7,10 @@ mod shared;
 pub use kernel::{Kernel, Usage};
 pub use shared::link_shared;
 
-use crate::Settings;
+use crate::registers::SCALAR_COUNT;
+use crate::{AmdGpu, Settings};
 use lemmac_codegen::output::{CodeObject, CompiledFunction, ObjectFormat};
-use lemmac_ir::Module;
+use lemmac_ir::{Module, Result};
 use object::elf;
 
 /// The ELF relocation types.
@@ -30,8 +31,44 @@ const CODE_END: u32 = 0xbf9f_0000;
 const PADDING_WORDS: usize = 4 * 128 / 4;
 
 pub struct Compiled {
-    pub function: CompiledFunction,
-    pub kernel: Option<Kernel>,
+    pub(crate) function: CompiledFunction,
+    pub(crate) usage: Usage,
+    pub(crate) kernel: Option<Kernel>,
+}
+
+/// Parts the code from the kernels' descriptions, which now count the registers and the stack of their callees.
+pub fn complete(
+    module: &Module,
+    target: &AmdGpu,
+    settings: &Settings,
+    compiled: Vec<Compiled>,
+) -> Result<(Vec<CompiledFunction>, Vec<Kernel>)> {
+    let (mut usages, mut is_counted) =
+        (vec![Usage::default(); module.globals.len()], vec![false; module.globals.len()]);
+    compiled.iter().for_each(|one| usages[one.function.id.index()] = one.usage);
+    for (id, callees) in target.program.bottom_up() {
+        let deepest = callees.iter().map(|callee| usages[callee.index()].scratch).max().unwrap_or(0);
+        let usage = &mut usages[id.index()];
+        usage.scratch = usage.scratch.saturating_add(deepest);
+        usage.has_dynamic_stack |= callees.iter().any(|callee| !is_counted[callee.index()]);
+        is_counted[id.index()] = true;
+    }
+    target.program.spread(&mut usages, |own, callee| Usage {
+        scalars: own.scalars.max(callee.scalars),
+        vectors: own.vectors.max(callee.vectors),
+        has_dynamic_stack: own.has_dynamic_stack | callee.has_dynamic_stack,
+        ..own
+    });
+    let (functions, kernels): (_, Vec<_>) = compiled.into_iter().map(|one| (one.function, one.kernel)).unzip();
+    let complete = |kernel: Kernel| {
+        let mut usage = usages[kernel.id.index()];
+        if target.program.needs(kernel.id).calls_unknown_code {
+            let vectors = usage.vectors.max(settings.vector_limit(module, kernel.id).into());
+            usage = Usage { scalars: SCALAR_COUNT.into(), vectors, has_dynamic_stack: true, ..usage };
+        }
+        kernel.with_usage(module, usage)
+    };
+    Ok((functions, kernels.into_iter().flatten().map(complete).collect::<Result<_>>()?))
 }
 
 /// What `write_object` and `write_assembly` need to make a code object with these kernels.

@@ -1,12 +1,14 @@
-//! Improvements to selected code, each within one block, where `exec` does not change. They run before operands are
-//! split, while a value of several registers is still one virtual register.
+//! Improvements to selected code, each within one block, where `exec` does not change. All but `pairing` run
+//! before operands are split, while a value of several registers is still one virtual register.
 
 mod merge;
 mod number;
+mod pairing;
 mod schedule;
 
 pub use merge::merge_accesses;
 pub use number::number;
+pub use pairing::{assign_vcc, tie_accumulators};
 pub use schedule::schedule;
 
 use crate::encoding::{Format, format_of};

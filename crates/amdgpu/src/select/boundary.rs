@@ -1,101 +1,82 @@
-//! A function's arguments and results. Beyond kernels this is LLVM's convention: they take v0 and upwards.
+//! Where control enters and leaves a function. `adapt` has made every argument and result a word with a register.
 
-use super::{Selector, using};
-use crate::frame::Frame;
-use crate::registers::{
-    LOCAL_APERTURE, PRIVATE_APERTURE, RETURN_ADDRESS, SCALAR_COUNT, STACK_POINTER, VECTOR, is_callee_saved, s,
-    units_in, v,
-};
+use super::{Selector, operand, using};
+use crate::registers::{RETURN_ADDRESS, SCALAR_COUNT, STACK_POINTER, is_vector, v};
 use crate::rows::{self, ROWS};
-use lemmac_codegen::machine::{Opcode, Operand, Reg, Role, Traits, VReg};
-use lemmac_ir::{Attr, Op, Result, Type, Value};
+use lemmac_codegen::machine::{Opcode, Operand, Reg, Role, Traits};
+use lemmac_ir::{Op, Result, Type, Value};
 
-/// v31 holds the work-item ids, and further arguments would go on the stack.
-const ARGUMENT_REGISTERS: u16 = 31;
-const RESULT_REGISTERS: u16 = 32;
-
-/// What a function that is no kernel must hand back unchanged. It never touches these, so it saves none. The
-/// last few below them are left for spilling, as the top ones are in a kernel.
-pub fn reserved_registers(frame: &Frame) -> impl Iterator<Item = Reg> {
-    let vectors = (0..256).filter(|&number| is_callee_saved(number) || number >= 244).map(v);
-    (30..SCALAR_COUNT).map(s).chain(vectors).filter(|_| !frame.is_kernel)
-}
-
-fn word(selector: &mut Selector, value: i64) -> Operand {
-    using(selector.emit(rows::CONSTANT, VReg::NONE, &[], [value, 0, 0]))
-}
-
-fn check_type(selector: &Selector, ty: Type, end: u16, limit: u16) -> Result<()> {
-    if ty.is_vector() && ty.width() == 8 {
-        return Err(selector.refuse(format_args!("passing {ty} to or from a function that is no kernel")));
-    }
-    if end > limit { Err(selector.refuse("passing values on the stack on AMDGPU")) } else { Ok(()) }
+fn copy_from(selector: &mut Selector, value: Value, reg: Reg, traits: Traits) {
+    let operands = [Operand::new(Role::Def, selector.result(value)), Operand::reserved(Role::Use, reg)];
+    let opcode = if selector.function.ty(value) == Type::I32 { rows::S_MOV } else { rows::S_MOV64 };
+    selector.push(opcode, traits, &operands, [0; 3]);
 }
 
 pub fn entry(selector: &mut Selector) -> Result<()> {
-    let (mut operands, mut booleans, mut specials, mut next) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    for (index, argument) in selector.function.arguments.clone().into_iter().enumerate() {
-        let ty = selector.function.ty(argument);
-        let reg = selector.frame.inputs.get(index).copied().unwrap_or(v(next));
-        if index >= selector.frame.inputs.len() {
-            next += units_in(ty) as u16;
-            check_type(selector, ty, next, ARGUMENT_REGISTERS)?;
-        }
-        if selector.is_wanted(argument) && [STACK_POINTER, LOCAL_APERTURE, PRIVATE_APERTURE].contains(&reg) {
-            specials.push((selector.result(argument), reg));
-        } else if selector.is_wanted(argument) {
-            let mut received = selector.result(argument);
-            if ty == Type::I1 {
-                let mask = std::mem::replace(&mut received, selector.temporary(VECTOR));
-                booleans.push((mask, received));
-            }
-            operands.push(Operand::fixed(Role::Def, received, reg));
-        }
-    }
+    let arguments = selector.function.arguments.iter().copied().zip(selector.frame.inputs.iter().copied());
+    let is_reserved =
+        |&(_, reg): &(Value, Reg)| reg == selector.frame.base() || reg.0 >= SCALAR_COUNT && !is_vector(reg);
+    let (reserved, own): (Vec<_>, Vec<_>) =
+        arguments.filter(|input| selector.is_wanted(input.0)).partition(is_reserved);
+    let define = |(argument, reg)| Operand::fixed(Role::Def, selector.result(argument), reg);
+    let operands: Vec<Operand> = own.into_iter().map(define).collect();
     selector.push(Opcode::ENTRY, Traits::ORDERED, &operands, [0; 3]);
-    for (result, reg) in specials {
-        let operands = [Operand::new(Role::Def, result), Operand::reserved(Role::Use, reg)];
-        selector.push(if reg == STACK_POINTER { rows::S_MOV } else { rows::S_MOV64 }, Traits::NONE, &operands, [0; 3]);
-    }
-    for (mask, received) in booleans {
-        let (zero, one) = (word(selector, 0), word(selector, 1));
-        let bit = selector.emit(rows::V_AND, VReg::NONE, &[one, using(received)], [0; 3]);
-        selector.emit(rows::V_CMP_NE, mask, &[zero, using(bit)], [0; 3]);
+    reserved.into_iter().for_each(|(argument, reg)| copy_from(selector, argument, reg, Traits::NONE));
+    Ok(())
+}
+
+/// Appends the operands that put values in their registers.
+fn pass(
+    selector: &mut Selector,
+    values: impl Iterator<Item = (Value, Reg)>,
+    operands: &mut Vec<Operand>,
+) -> Result<()> {
+    for (value, reg) in values {
+        if !matches!(selector.function.op(value), Op::Undef | Op::Poison) {
+            operands.push(Operand::fixed(Role::Use, selector.register(value)?, reg));
+        }
     }
     Ok(())
 }
 
-/// The register of a result, as a word that is extended if the attributes ask for that.
-fn outgoing(selector: &mut Selector, value: Value) -> Result<VReg> {
-    let (ty, vreg) = (selector.function.ty(value), selector.register(value)?);
-    let attributes = &selector.analyses.module.attributes(selector.function.id).result;
-    let signed = attributes.has(Attr::SignExt);
-    if ty == Type::I1 {
-        let (zero, one) = (word(selector, 0), word(selector, if signed { -1 } else { 1 }));
-        return Ok(selector.emit(rows::V_SELECT, VReg::NONE, &[zero, one, using(vreg)], [0; 3]));
+pub(super) fn exit(selector: &mut Selector, terminator: Value) -> Result<()> {
+    let (opcode, mut operands) = match selector.frame.is_kernel {
+        true => (rows::END, Vec::new()),
+        false => (rows::RETURN, vec![Operand::reserved(Role::Use, RETURN_ADDRESS)]),
+    };
+    if !selector.frame.is_kernel {
+        let results = selector.function.operand_list(terminator);
+        pass(selector, results.into_iter().zip((0..).map(v)), &mut operands)?;
     }
-    if !ty.is_scalar_int() || ty.width() >= 32 || !(signed || attributes.has(Attr::ZeroExt)) {
-        return Ok(vreg);
-    }
-    let amount = word(selector, (32 - ty.width()).into());
-    let high = selector.emit(rows::V_SHL, VReg::NONE, &[amount, using(vreg)], [0; 3]);
-    Ok(selector.emit(if signed { rows::V_ASHR } else { rows::V_LSHR }, VReg::NONE, &[amount, using(high)], [0; 3]))
+    selector.push(opcode, ROWS[opcode.row()].traits, &operands, [0; 3]);
+    Ok(())
 }
 
-pub(super) fn exit(selector: &mut Selector, terminator: Value) -> Result<()> {
-    if selector.frame.is_kernel {
-        selector.emit(rows::END, VReg::NONE, &[], [0; 3]);
-        return Ok(());
+pub(super) fn call(selector: &mut Selector, call: Value) -> Result<()> {
+    let (mut operands, mut part) = (Vec::new(), selector.function.next(call));
+    while selector.function.op(part) == Op::Part {
+        let reg = v(selector.function[part].extra() as u16);
+        operands.push(Operand::fixed(Role::Def, selector.result(part), reg));
+        part = selector.function.next(part);
     }
-    let (mut operands, mut next) = (vec![Operand::reserved(Role::Use, RETURN_ADDRESS)], 0);
-    for value in selector.function.operand_list(terminator) {
-        let (ty, first) = (selector.function.ty(value), v(next));
-        next += units_in(ty) as u16;
-        check_type(selector, ty, next, RESULT_REGISTERS)?;
-        if !matches!(selector.function.op(value), Op::Undef | Op::Poison) {
-            operands.push(Operand::fixed(Role::Use, outgoing(selector, value)?, first));
-        }
+    operands.push(operand(selector, call, 0)?);
+    let (arguments, registers) = (selector.function.operand_list(call), selector.frame.calls[&call].clone());
+    pass(selector, arguments.into_iter().skip(1).zip(registers), &mut operands)?;
+    selector.push(rows::CALL, ROWS[rows::CALL.row()].traits, &operands, [0; 3]);
+    Ok(())
+}
+
+/// `stacksave` and `stackrestore`.
+pub(super) fn stack_pointer(selector: &mut Selector, value: Value) -> Result<()> {
+    let pointer = selector.function.operands(value).next().unwrap_or(value);
+    if selector.function.ty(pointer) != Type::I32 {
+        return Err(selector.refuse("a stack pointer outside address space 5"));
     }
-    selector.push(rows::RETURN, ROWS[rows::RETURN.row()].traits, &operands, [0; 3]);
+    if pointer == value {
+        copy_from(selector, value, STACK_POINTER, Traits::ORDERED);
+    } else {
+        let operands = [Operand::reserved(Role::Def, STACK_POINTER), using(selector.register(pointer)?)];
+        selector.push(rows::S_MOV, Traits::ORDERED, &operands, [0; 3]);
+    }
     Ok(())
 }

@@ -128,7 +128,8 @@ pub(super) fn access(selector: &mut Selector, value: Value) -> Result<()> {
         let (base, offset) = if offset % 4 == 0 { (base, offset) } else { (pointer, 0) };
         let base = using(selector.register(base)?);
         let opcode = Opcode(rows::S_LOAD_B32.0 + (size / 4).ilog2() as u16);
-        selector.push(opcode, Traits::NONE, &[Operand::new(Role::Def, result), base], [offset, 0, 0]);
+        let (traits, may_change) = if space == Space::Constant { (Traits::NONE, 0) } else { (Traits::LOADS, 1) };
+        selector.push(opcode, traits, &[Operand::new(Role::Def, result), base], [offset, 0, may_change]);
         return Ok(());
     }
     let ([vector, scalar], offset) = address(selector, space, pointer)?;

@@ -4,11 +4,12 @@ mod approximations;
 mod atomics;
 mod boundary;
 mod intrinsics;
-mod mathematics;
+mod matrices;
 mod memory;
+mod natives;
 
-pub use boundary::{entry, reserved_registers};
-pub use mathematics::lower_intrinsic;
+pub use boundary::entry;
+pub use natives::{is_native, lower_intrinsic, machine};
 
 use crate::registers::{NULL, units_in};
 use crate::{AmdGpu, rows};
@@ -31,6 +32,7 @@ pub enum EffectKind {
 pub fn effect_kind(module: &Module, function: &Function, value: Value) -> EffectKind {
     match function.op(value) {
         Op::Load | Op::ZExtLoad | Op::SExtLoad => memory::load_kind(function, value),
+        Op::StackSave => EffectKind::AlwaysScalar,
         Op::Call => intrinsics::kind(module, function, value),
         _ => EffectKind::Divergent,
     }
@@ -56,9 +58,11 @@ pub fn special(selector: &mut Selector, value: Value) -> Result<()> {
             atomics::fence(selector, value);
             Ok(())
         }
+        Op::Call if selector.frame.calls.contains_key(&value) => boundary::call(selector, value),
+        Op::StackSave | Op::StackRestore => boundary::stack_pointer(selector, value),
         Op::Call => intrinsics::select(selector, value),
         Op::UDiv | Op::FDiv | Op::Sqrt => approximations::select(selector, value),
-        Op::Machine => mathematics::select(selector, value),
+        Op::Machine => natives::select(selector, value),
         Op::Ret | Op::Unreachable => boundary::exit(selector, value),
         Op::Trap => {
             selector.emit(rows::TRAP, VReg::NONE, &[], [2, 0, 0]);

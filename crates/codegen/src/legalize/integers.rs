@@ -112,7 +112,11 @@ impl Pass<'_> {
                 return Ok(Outcome::Simpler(self.builder().call_library(name, ty, &arguments)));
             }
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
-                return Ok(Outcome::Simpler(simplify::division(self.function, value)));
+                return Ok(Outcome::Simpler(simplify::division(
+                    self.function,
+                    value,
+                    self.legality.has_run_time_library(),
+                )));
             }
             _ => {
                 let simpler = simplify::intrinsic(self.function, value).map(Outcome::Simpler);

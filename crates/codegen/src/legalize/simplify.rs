@@ -151,12 +151,12 @@ fn saturate(builder: &mut Builder, op: Op, left: Value, right: Value) -> Option<
 }
 
 /// Builds a scalar division or remainder before itself: by the library up to 128 bits, and else a bit at a time.
-pub(super) fn division(function: &mut Function, value: Value) -> Value {
+pub(super) fn division(function: &mut Function, value: Value, has_library: bool) -> Value {
     let (op, ty) = (function.op(value), function.ty(value));
     let (is_signed, is_remainder) = (matches!(op, Op::SDiv | Op::SRem), matches!(op, Op::URem | Op::SRem));
     let operands = [0, 1].map(|index| function.operand(value, index));
     let builder = &mut function.before(value);
-    if ty.width() <= 128 {
+    if ty.width() <= 128 && has_library {
         let name =
             [["__udivti3", "__umodti3"], ["__divti3", "__modti3"]][usize::from(is_signed)][usize::from(is_remainder)];
         let extended =

@@ -33,7 +33,7 @@ pub(crate) fn refuse(module: &Module, function: &Function, value: Value, what: i
 }
 
 /// Moves `start` and what follows it to a new block, and returns both blocks. The first has no terminator.
-pub(crate) fn split_before(function: &mut Function, start: Value) -> (Block, Block) {
+pub fn split_before(function: &mut Function, start: Value) -> (Block, Block) {
     let head = function[start].block();
     let tail = function.split_block(start);
     if head == Block::ENTRY {

@@ -1,9 +1,7 @@
 //! Conversions to and from `fp128` and integers of more than 64 bits. The run-time library has those up to 128 bits.
 
 use super::build::Build;
-use super::floats::{
-    Family, call_family, exponent_bias, family_member, fraction_width, libm, power_of_two, promote_half,
-};
+use super::floats::{Family, exponent_bias, family_member, fraction_width, power_of_two, promote_half};
 use lemmac_ir::{ApInt, Builder, FloatPredicate, Function, IntPredicate, Op, Type, Value};
 
 /// By the integer's width of 32, 64 and 128 bits.
@@ -25,7 +23,8 @@ fn choose(families: [Family; 3], ty: Type) -> (Family, Type) {
     (families[width.ilog2() as usize - 5], Type::int(width))
 }
 
-pub(super) fn lower(function: &mut Function, value: Value) {
+/// `widest` is the widest integer that the target or its library converts.
+pub(super) fn lower(function: &mut Function, value: Value, widest: u32) {
     let (op, to, operand) = (function.op(value), function.ty(value), function.operand(value, 0));
     let from = function.ty(operand);
     if to.width() <= 64 && from.width() <= 64 {
@@ -47,7 +46,9 @@ pub(super) fn lower(function: &mut Function, value: Value) {
             let single = builder.cast(op, operand, Type::FLOAT);
             builder.cast(Op::FPTrunc, single, to)
         }
-        Op::SIToFP | Op::UIToFP if from.width() > 128 => from_huge(builder, operand, to, op == Op::SIToFP),
+        Op::SIToFP | Op::UIToFP if from.width() > widest => {
+            from_huge(builder, operand, to, Type::int(widest), op == Op::SIToFP)
+        }
         Op::SIToFP | Op::UIToFP => {
             let (families, extension) = if op == Op::SIToFP {
                 (families!(from "__float"), Op::SExt)
@@ -59,7 +60,7 @@ pub(super) fn lower(function: &mut Function, value: Value) {
             builder.call_library(family_member(family, to), to, &[extended])
         }
         Op::FPToSISat | Op::FPToUISat => saturate(builder, operand, to, op == Op::FPToSISat),
-        _ if to.width() > 128 => to_huge(builder, operand, to),
+        _ if to.width() > widest => to_huge(builder, operand, to),
         _ => {
             let (family, ty) =
                 choose(if op == Op::FPToSI { families!(to "__fix") } else { families!(to "__fixuns") }, to);
@@ -92,22 +93,28 @@ fn saturate(builder: &mut Builder, value: Value, to: Type, is_signed: bool) -> V
     result
 }
 
-/// Converts the top 128 significant bits, with one that stands for the rest so that they round alike, and scales.
-fn from_huge(builder: &mut Builder, value: Value, to: Type, is_signed: bool) -> Value {
+/// Converts the significant bits that `head` holds, with one that stands for the rest so that they round alike, and scales.
+fn from_huge(builder: &mut Builder, value: Value, to: Type, head: Type, is_signed: bool) -> Value {
     let (from, defined) = (builder.ty(value), builder.bool(false));
     let magnitude = if is_signed { builder.node(Op::Abs, from, &[value, defined]) } else { value };
     let zeros = builder.node(Op::Ctlz, from, &[magnitude, defined]);
     let zeros = builder.cast(Op::Trunc, zeros, Type::I32);
-    let excess = builder.int(Type::I32, u64::from(from.width()) - 128);
+    let excess = builder.int(Type::I32, (from.width() - head.width()).into());
     let scale = builder.binary(Op::USubSat, excess, zeros);
     let shift = builder.cast(Op::ZExt, scale, from);
     let top = builder.binary(Op::LShr, magnitude, shift);
     let kept = builder.binary(Op::Shl, top, shift);
     let is_inexact = builder.icmp(IntPredicate::Ne, kept, magnitude);
-    let (top, sticky) = (builder.cast(Op::Trunc, top, Type::I128), builder.cast(Op::ZExt, is_inexact, Type::I128));
+    let (top, sticky) = (builder.cast(Op::Trunc, top, head), builder.cast(Op::ZExt, is_inexact, head));
     let top = builder.binary(Op::Or, top, sticky);
     let rounded = builder.cast(Op::UIToFP, top, to);
-    let scaled = call_family(builder, libm!("ldexp"), to, &[rounded, scale]);
+    // The largest power of two is enough to overflow.
+    let scale = builder.binary_with(Op::UMin, scale, exponent_bias(to).into());
+    let biased = builder.binary_with(Op::Add, scale, exponent_bias(to).into());
+    let biased = builder.resize(Op::ZExt, biased, Type::int(to.width()));
+    let factor = builder.binary_with(Op::Shl, biased, fraction_width(to).into());
+    let factor = builder.cast(Op::BitCast, factor, to);
+    let scaled = builder.binary(Op::FMul, rounded, factor);
     if !is_signed {
         return scaled;
     }
@@ -132,7 +139,7 @@ fn to_huge(builder: &mut Builder, value: Value, to: Type) -> Value {
     let point = builder.int(Type::I32, bias as u64 + u64::from(fraction));
     let left = builder.binary(Op::USubSat, biased, point);
     let right = builder.binary(Op::USubSat, point, biased);
-    let right = builder.binary_with(Op::UMin, right, 127);
+    let right = builder.binary_with(Op::UMin, right, (to.width() - 1).into());
     let (left, right) = (builder.cast(Op::ZExt, left, to), builder.cast(Op::ZExt, right, to));
     let magnitude = builder.binary(Op::LShr, significand, right);
     let magnitude = builder.binary(Op::Shl, magnitude, left);

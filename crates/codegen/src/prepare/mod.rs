@@ -197,7 +197,7 @@ impl Context<'_> {
                 }
             }
             FPToUI | FPToSI | UIToFP | SIToFP | FPToSISat | FPToUISat | FPTrunc | FPExt => {
-                conversions::lower(function, value);
+                conversions::lower(function, value, if self.legality.has_run_time_library() { 128 } else { 64 });
             }
             FNeg | FAdd | FSub | FMul | FDiv | FRem | FCmp | FAbs | CopySign | Sqrt | Fma | FMulAdd | MinNum
             | MaxNum | Minimum | Maximum | Floor | Ceil | FTrunc | Rint | NearbyInt | Round | RoundEven | IsFpClass => {

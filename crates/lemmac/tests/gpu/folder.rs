@@ -39,6 +39,10 @@ impl Folder {
         std::fs::read(self.0.path().join(name)).unwrap()
     }
 
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
     /// Makes `a.o`, and checks that the assembly text, which it returns, makes the same.
     pub fn compile(&self, options: &str) -> String {
         self.run(&format!("lemmac llc -verify-each {options} a.ll -filetype=obj -o a.o"));

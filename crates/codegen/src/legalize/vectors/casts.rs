@@ -128,6 +128,12 @@ impl Pass<'_> {
     pub(super) fn bitcast_vector(&mut self, value: Value) -> Outcome {
         let (to, operand) = (self.ty(value), self.function.operand(value, 0));
         let from = self.ty(operand);
+        if self.function.op(operand) == Op::BitCast && !self.is_packed(from) && !self.is_split(to) {
+            let source = self.function.operand(operand, 0);
+            if self.ty(source) == to {
+                return Outcome::one(source);
+            }
+        }
         let fills_part = |vector: Type, scalar: Type| {
             self.legality.is_legal_vector(vector) && !scalar.is_vector() && (scalar.is_float() || scalar.width() <= 64)
         };

@@ -5,6 +5,9 @@ use crate::legalize::pass::{Outcome, Pass};
 use crate::prepare::build::{Build, Place, Values};
 use lemmac_ir::{Access, Inst, IntPredicate, Op, Type, Value};
 
+/// A longer vector of scalar `i1`s is indexed as an integer.
+const MAX_SELECTED_BITS: u32 = 8;
+
 impl Pass<'_> {
     pub(in crate::legalize) fn constant_vector(&mut self, constant: Value) -> Values {
         let part = layout(self.legality, self.ty(constant)).0;
@@ -160,6 +163,13 @@ impl Pass<'_> {
     pub(super) fn extract_element(&mut self, vector: Value, index: Value) -> Outcome {
         let (ty, parts) = (self.ty(vector), self.parts(vector));
         let part = self.ty(parts[0]);
+        if part == Type::I1 && ty.lanes() > MAX_SELECTED_BITS && self.constant_index(index, ty).is_none() {
+            let mut builder = self.builder();
+            let bits = builder.cast(Op::BitCast, vector, Type::int(ty.lanes()));
+            let index = builder.resize(Op::ZExt, index, Type::int(ty.lanes()));
+            let shifted = builder.binary(Op::LShr, bits, index);
+            return Outcome::Simpler(builder.cast(Op::Trunc, shifted, Type::I1));
+        }
         let stored = if let Some(lane) = self.constant_index(index, ty) {
             self.stored_lane(&parts, lane)
         } else if part.is_vector() && self.legality.is_selectable(Op::ExtractElement, part.scalar(), part) {
@@ -193,12 +203,26 @@ impl Pass<'_> {
         Outcome::one(self.narrow_lane(stored, ty.scalar()))
     }
 
+    fn insert_bit(&mut self, vector: Value, bit: Value, index: Value) -> Value {
+        let (ty, mut builder) = (self.ty(vector), self.builder());
+        let whole = Type::int(ty.lanes());
+        let (bits, index) = (builder.cast(Op::BitCast, vector, whole), builder.resize(Op::ZExt, index, whole));
+        let (one, everywhere) = (builder.int(whole, 1), builder.cast(Op::SExt, bit, whole));
+        let (place, differences) = (builder.binary(Op::Shl, one, index), builder.binary(Op::Xor, bits, everywhere));
+        let change = builder.binary(Op::And, differences, place);
+        let bits = builder.binary(Op::Xor, bits, change);
+        builder.cast(Op::BitCast, bits, ty)
+    }
+
     pub(super) fn insert_element(&mut self, vector: Value, scalar: Value, index: Value) -> Outcome {
         let (ty, mut parts) = (self.ty(vector), self.parts(vector));
         let part = self.ty(parts[0]);
         let Some(lane) = self.constant_index(index, ty) else {
             if part == ty && self.legality.is_selectable(Op::InsertElement, ty, ty) {
                 return Outcome::one(self.builder().node(Op::InsertElement, ty, &[parts[0], scalar, index]));
+            }
+            if part == Type::I1 && ty.lanes() > MAX_SELECTED_BITS {
+                return Outcome::Simpler(self.insert_bit(vector, scalar, index));
             }
             let numbering = ty.with_element(Type::int(part.width().clamp(if ty.lanes() > 256 { 16 } else { 8 }, 64)));
             let mut builder = self.builder();

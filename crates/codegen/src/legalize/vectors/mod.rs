@@ -27,7 +27,11 @@ pub(super) fn is_mask(ty: Type) -> bool {
 /// The type and the number of a vector's parts. For a mask these are what phis and calls use.
 pub(super) fn layout(legality: &(impl Legality + ?Sized), ty: Type) -> (Type, u32) {
     let ([narrow, wide], lanes) = (legality.vector_widths(), ty.lanes());
-    let element = if is_mask(ty) { Type::int((narrow / lanes.next_power_of_two()).clamp(8, 64)) } else { ty.scalar() };
+    let element = if is_mask(ty) && legality.has_vector_masks() {
+        Type::int((narrow / lanes.next_power_of_two()).clamp(8, 64))
+    } else {
+        ty.scalar()
+    };
     if !legality.is_lane_type(element) {
         return (element, lanes);
     }
