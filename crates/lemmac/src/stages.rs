@@ -7,7 +7,7 @@ use crate::target;
 use lemmac_aarch64::{AArch64, OBJECT_FORMAT};
 use lemmac_codegen::output::{ObjectFormat, OwnSections, write_assembly, write_object};
 use lemmac_codegen::{Options, Worker};
-use lemmac_ir::{Error, Function, Global, GlobalId, Linkage, Module, Observer, Result, StoredBodies};
+use lemmac_ir::{Bodies, Error, Function, Global, GlobalId, Linkage, Module, Observer, Result, StoredBodies};
 use lemmac_llvm::ReadOptions;
 use lemmac_opt::Pipeline;
 use lemmac_rules::Additions;
@@ -135,12 +135,13 @@ pub fn translate(job: &Job, input: &Input, observer: &dyn Observer) -> Result<Tr
             let is_wanted = |global: &Global| global.has_body() && global.linkage != Linkage::AvailableExternally;
             let take = |id| observer.time("read", || bodies.take(&module, id));
             let (compiled, format) = if let Some(settings) = &gpu {
+                let functions = gather(job, &module, take)?;
+                let target = lemmac_amdgpu::AmdGpu::new(&module, &functions)?;
+                let bodies = StoredBodies::new(functions);
                 let compiled = for_each_body(job, &module, is_wanted, |worker: &mut lemmac_amdgpu::Worker, id| {
-                    worker.compile(&module, take(id)?, &options, settings, observer)
+                    worker.compile(&target, &module, bodies.take(&module, id)?, &options, settings, observer)
                 })?;
-                let (functions, kernels): (_, Vec<_>) =
-                    compiled.into_iter().map(|one| (one.function, one.kernel)).unzip();
-                let kernels: Vec<_> = kernels.into_iter().flatten().collect();
+                let (functions, kernels) = lemmac_amdgpu::complete(&module, &target, settings, compiled)?;
                 translation.kernels = Some(kernels.iter().map(|kernel| kernel.statistics(&module, settings)).collect());
                 (functions, lemmac_amdgpu::object_format(&module, &kernels, settings))
             } else {

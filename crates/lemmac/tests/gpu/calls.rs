@@ -1,7 +1,6 @@
 //! The calling convention. lemmac and LLVM each compile one of two modules, which must do together what LLVM's two do.
 
 use crate::folder::{Folder, HEADER};
-use lemmac_sim::CodeObject;
 use std::fmt::Write;
 
 /// Links `1.ll` and `2.ll`, with each compiled by either compiler, and runs `main`.
@@ -179,10 +178,11 @@ define amdgpu_kernel void @main(ptr addrspace(1) %words) {
 #[test]
 fn a_kernel_has_room_for_its_callees() {
     let folder = Folder::with(NESTED);
-    assert_eq!(folder.compile("").matches("s_swappc_b64").count(), 2);
+    let text = folder.compile("");
+    assert_eq!(text.matches("s_swappc_b64").count(), 2);
+    assert!(text.contains(".uses_dynamic_stack: false"));
     assert!(folder.run("lemmac compile --shared -stats a.ll -o shared").contains("132 bytes of LDS"));
     for name in ["a.o", "shared"] {
-        assert!(!CodeObject::load(&folder.read(name)).unwrap().kernel("main").unwrap().has_dynamic_stack());
         assert_eq!(folder.launch(name, [1, 32], &[0; 32]), Vec::from_iter((0..32).map(|id| id * id + 7)));
     }
 }

@@ -257,8 +257,8 @@ fn crowded_function(head: &str, [scalars, vectors]: [u32; 2]) -> String {
 
 #[test]
 fn a_function_that_spills_can_be_called_from_llvms_code() {
-    let callee = crowded_function("define hidden i32 @crowded(i32 %x, i32 %one) {", [40, 160]);
-    let folder = Folder::with(&format!("{callee}ret i32 %sum200\n}}"));
+    let callee = crowded_function("define hidden i32 @crowded(i32 %x, i32 %one) {", [80, 160]);
+    let folder = Folder::with(&format!("{callee}ret i32 %sum240\n}}"));
     let text = folder.compile("-O0");
     assert!(text.contains("v_writelane_b32") && text.contains("s32 offset:"), "{text}");
     let caller = "declare hidden i32 @crowded(i32, i32)
@@ -273,7 +273,7 @@ fn a_function_that_spills_can_be_called_from_llvms_code() {
     std::fs::write(folder.0.path().join("caller.ll"), format!("{HEADER}{caller}")).unwrap();
     folder.run("llc-22 -mcpu=gfx1100 -filetype=obj caller.ll -o caller.o");
     folder.run("ld.lld-22 -shared caller.o a.o -o linked");
-    assert_eq!(folder.launch("linked", [1, 1], &[7]), [(7..207).sum::<u32>()]);
+    assert_eq!(folder.launch("linked", [1, 1], &[7]), [(7..247).sum::<u32>()]);
 }
 
 #[test]

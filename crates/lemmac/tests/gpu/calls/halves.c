@@ -57,7 +57,7 @@ __attribute__((amdgpu_kernel)) void start(__attribute__((address_space(1))) word
 #else
 CROWDED(crowded_too, crowded)
 
-APART word odd_steps(word value) { return value & 1 ? even_steps(value + 1) ^ value : even_steps(value) + 1; }
+APART word odd_steps(word value) { return value & 1 ? even_steps(value - 1) ^ value : even_steps(value) + 1; }
 
 word position(void) {
   const __attribute__((address_space(4))) unsigned short *hidden = __builtin_amdgcn_implicitarg_ptr();
