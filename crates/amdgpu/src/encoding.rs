@@ -74,14 +74,14 @@ const INLINE_FLOATS: [f64; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.1
 const INLINE_HALVES: [u64; 9] = [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
 
 /// The operand number that stands for a constant of `width` bits, if one does.
-pub fn inline_constant(bits: u64, width: u32, is_float: bool) -> Option<u16> {
+pub fn inline_constant(bits: u64, width: u32) -> Option<u16> {
     match lemmac_ir::sign_extend(bits, width) {
         small @ 0..=64 => return Some(128 + small as u16),
         small @ -16..0 => return Some((192 - small) as u16),
         _ => {}
     }
     let position = match width {
-        16 => INLINE_HALVES.iter().position(|&half| is_float && half == bits & 0xffff),
+        16 => INLINE_HALVES.iter().position(|&half| half == bits & 0xffff),
         32 => INLINE_FLOATS.iter().position(|&float| u64::from((float as f32).to_bits()) == bits),
         _ => INLINE_FLOATS.iter().position(|float| float.to_bits() == bits),
     };
@@ -110,9 +110,6 @@ pub mod modifier {
     /// For moves between lanes: an inactive lane can be read, and a missing one reads as zero.
     pub const FETCH_INACTIVE: i64 = 1 << 8;
     pub const READ_ZERO: i64 = 1 << 9;
-    /// For a mixed `fma`, one bit for each source: it is a `half`, and that is the upper one of its register.
-    pub const IS_HALF: i64 = 1 << 10;
-    pub const IS_UPPER: i64 = 1 << 13;
 }
 
 /// The text of a DPP instruction's choice of lanes, if gfx11 has that choice.

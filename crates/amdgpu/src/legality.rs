@@ -21,6 +21,9 @@ impl Legality for AmdGpu {
                 result.width() == 16
             }
             Shl | LShr | AShr | SAddSat | SSubSat | UAddSat | USubSat => result.width() == 16,
+            // With `xor`, more operations would be spelled out in vectors, which does not pay for bytes.
+            Xor | FNeg | FAbs | FSub => result.width() == 16,
+            And | Or => true,
             _ => matches!(op, InsertElement | ExtractElement | Splat | Freeze),
         }
     }

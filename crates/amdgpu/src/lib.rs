@@ -17,11 +17,13 @@ mod registers;
 pub mod rows;
 mod select;
 mod settings;
+mod tested;
 
 pub use adapt::prepare_module;
 pub use object::{Compiled, Kernel, complete, link_shared, object_format};
 pub use pipeline::{Worker, pass_names};
 pub use settings::{Chip, Settings, cu_mode_in};
+pub use tested::{Expansion, TESTED_EXPANSIONS};
 
 use frame::Frame;
 use lemmac_codegen::machine::{Opcode, Reg, RegClass, RegisterInfo, Row, VReg};

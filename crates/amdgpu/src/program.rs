@@ -37,6 +37,15 @@ fn is_kernel(module: &Module, id: GlobalId) -> bool {
     matches!(module[id].kind, GlobalKind::Function { convention: KERNEL, .. })
 }
 
+/// Even if the call has another type, as when a library was built by another version of clang.
+fn callee_of(function: &Function, call: Value) -> Option<GlobalId> {
+    let callee = function.operand(call, 0);
+    (function.op(callee) == Op::Global)
+        .then(|| function.global_of(callee))
+        .filter(|found| found.1 == 0)
+        .map(|found| found.0)
+}
+
 fn is_known(module: &Module, id: GlobalId) -> bool {
     let global = &module[id];
     global.has_body() && global.linkage != Linkage::AvailableExternally && !global.linkage.is_interposable()
@@ -109,7 +118,7 @@ impl Program {
         needs.lds_size = lds_variables(module, function).filter_map(end).max().unwrap_or(0);
         let instructions = function.blocks().flat_map(|block| function.instructions(block));
         for call in instructions.filter(|&value| function.op(value) == Op::Call) {
-            match module.direct_callee(function, call) {
+            match callee_of(function, call) {
                 Some(id) if let Some(name) = module[id].name.strip_prefix(b"llvm.") => {
                     let name = name.strip_prefix(b"amdgcn.");
                     let bit = IMPLICIT_INPUTS.iter().position(|input| Some(input.intrinsic.as_bytes()) == name);
@@ -162,7 +171,7 @@ impl Program {
 
     /// One bit for each of `IMPLICIT_INPUTS` that a call must hand on.
     pub(crate) fn inputs_of_call(&self, module: &Module, function: &Function, call: Value) -> u16 {
-        match module.direct_callee(function, call).filter(|&id| is_known(module, id)) {
+        match callee_of(function, call).filter(|&id| is_known(module, id)) {
             Some(id) => self.needs(id).inputs,
             None => inputs_of_unknown_callee(module, function, call),
         }

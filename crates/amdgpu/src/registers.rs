@@ -116,8 +116,8 @@ pub mod style {
     pub const MASK: u8 = b'm';
     /// Any register or constant, read as an integer.
     pub const SOURCE: u8 = b'a';
-    /// The same with 16 bits.
-    pub const SHORT: u8 = b'i';
+    /// The same as two lanes of 16 bits.
+    pub const PACKED: u8 = b'p';
     /// The same read as a float of 32 or 64 bits, which can be negated or made absolute on the way.
     pub const FLOAT: u8 = b'f';
     pub const HALF: u8 = b'h';
@@ -148,6 +148,7 @@ pub mod kind {
         LANES Scalar 1 SCALAR,
         SRC Vector 1 SOURCE,
         SRC2 Vector 2 SOURCE,
+        PK Vector 1 PACKED,
         F16 Vector 1 HALF,
         F32 Vector 1 FLOAT,
         F64 Vector 2 FLOAT,

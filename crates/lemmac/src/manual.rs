@@ -16,10 +16,24 @@ const PREFACE: &str = "\
 says how to read a rule, and [Proofs](proofs.md) what a verdict means. `lemmac rules WORD` searches the same text.
 ";
 
+const TESTED: (&str, &str) = (
+    "AMDGPU's tested expansions",
+    "These build on approximate instructions. Each runs on the simulator against exact arithmetic, on edge and random operands.",
+);
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
     Text,
     Markdown,
+}
+
+impl Format {
+    fn section(self, name: &str, topic: &str, body: &str) -> String {
+        match self {
+            Self::Text => format!("# {name}: {topic}\n\n{body}"),
+            Self::Markdown => format!("## {name}\n\n{topic}\n\n```\n{body}```\n"),
+        }
+    }
 }
 
 #[derive(Args)]
@@ -51,6 +65,13 @@ pub fn verdict_of(family: &[Rule], machine: &Machine, record: &Record) -> String
         _ if family[0].kind == RuleKind::Keep => "needs no proof: it only stops another rule".into(),
         found => found.map_or("no verdict is recorded".into(), |(verdict, _)| verdict.to_string()),
     }
+}
+
+fn expansion_text(expansion: &lemmac_amdgpu::Expansion) -> String {
+    let types: Vec<String> = expansion.types.iter().map(ToString::to_string).collect();
+    let error = expansion.error.map_or("exact".into(), |error| format!("within {error}"));
+    let (method, operations) = (expansion.method, expansion.operations.join(", "));
+    format!("# {method}\n{operations} for {}\n  # tested: {error}\n", types.join(", "))
 }
 
 /// The `list` and `define` items of a file that these rules use, directly or not.
@@ -100,11 +121,11 @@ pub fn run(arguments: &RulesArguments) -> Result<u8, Failure> {
         let entries = entries.iter().map(|(text, verdict)| format!("{text}\n  # {verdict}\n"));
         let body =
             Some(shared).filter(|shared| !shared.is_empty()).into_iter().chain(entries).collect::<Vec<_>>().join("\n");
-        sections.push(match arguments.format {
-            Format::Text => format!("# {}: {}\n\n{body}", source.name, topic(&source)),
-            Format::Markdown => format!("## {}\n\n{}\n\n```\n{body}```\n", source.name, topic(&source)),
-        });
+        sections.push(arguments.format.section(&source.name, &topic(&source), &body));
     }
+    let tested = lemmac_amdgpu::TESTED_EXPANSIONS.iter().map(expansion_text);
+    let tested: Vec<String> = tested.filter(|text| text.to_lowercase().contains(&word)).collect();
+    sections.extend((!tested.is_empty()).then(|| arguments.format.section(TESTED.0, TESTED.1, &tested.join("\n"))));
     if sections.is_empty() {
         crate::failure::report(format!("no rule mentions '{word}'\n"));
         return Ok(1);

@@ -312,6 +312,10 @@ fn pointer_to(builder: &mut Builder, segment: Value, offset: u64, ty: Type) -> V
 
 /// What is smaller than a word is cut out of one.
 fn load(builder: &mut Builder, segment: Value, offset: u64, ty: Type, size: u64) -> Value {
+    if ty.lanes() > 1 && matches!(ty.width(), 8 | 16) && size >= 4 && !ty.total_width().is_multiple_of(32) {
+        let padded = load(builder, segment, offset, ty.with_lanes(ty.lanes().next_multiple_of(32 / ty.width())), size);
+        return super::words::with_length(builder, padded, ty.lanes());
+    }
     let is_small = size < 4 && !ty.is_aggregate();
     let (start, loaded_type) = if is_small { (offset & !3, Type::I32) } else { (offset, ty) };
     let (address, access) = (

@@ -5,6 +5,8 @@
 
 mod bfloat;
 mod calls;
+mod counters;
+mod division;
 mod inputs;
 mod mathematics;
 mod module;
@@ -45,7 +47,9 @@ pub fn run(module: &Module, program: &Program, function: &mut Function, frame: &
     mathematics::expand(module, function);
     transfers::expand(function);
     if level > Level::O0 {
+        counters::merge(function);
         neighbours::share_addresses(function, &module.types);
+        division::add_short_paths(function);
     }
     let spaces = spaces::Spaces::infer(module, function, frame.is_kernel);
     spaces.label_accesses(module, function, level)?;

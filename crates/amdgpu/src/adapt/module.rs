@@ -17,6 +17,18 @@ fn is_pure(intrinsic: &[u8]) -> bool {
     intrinsic.starts_with(b"wmma.") || str::from_utf8(intrinsic).is_ok_and(crate::select::is_native)
 }
 
+/// The module has one chip, which decides all features but the mode. Those that a library lists would stop inlining.
+fn without_chip(attribute: &Attribute) -> Option<Attribute> {
+    match attribute {
+        Attribute::String(key, _) if &**key == b"target-cpu" => None,
+        Attribute::String(key, features) if &**key == b"target-features" => {
+            let mode = features.split(|&byte| byte == b',').rfind(|feature| feature.ends_with(b"cumode"))?;
+            Some(Attribute::String(key.clone(), mode.into()))
+        }
+        _ => Some(attribute.clone()),
+    }
+}
+
 /// Calls are dear, so every function is inlined unless it asks not to be. Intrinsics get the attributes that LLVM gives
 /// them by their names, since generators often leave their declarations out.
 pub fn prepare_module(module: &mut Module) {
@@ -33,9 +45,12 @@ pub fn prepare_module(module: &mut Module) {
         if is_kernel_body {
             list.function = AttrSet::new(list.function.all().iter().filter(|one| !is_obstacle(one)).cloned().collect());
         }
+        if *defined {
+            list.function = AttrSet::new(list.function.all().iter().filter_map(without_chip).collect());
+        }
         match global.name.strip_prefix(b"llvm.amdgcn.") {
-            None if list.function.all().iter().any(is_obstacle) => continue,
-            None if *defined && *convention != KERNEL => add(&mut list, &["alwaysinline"], true),
+            None if *defined && (*convention == KERNEL || list.function.all().iter().any(is_obstacle)) => {}
+            None if *defined => add(&mut list, &["alwaysinline"], true),
             Some(name) if IDS.iter().any(|start| name.starts_with(start.as_bytes())) => {
                 add(&mut list, &["nounwind", "willreturn", "speculatable"], false)
             }

@@ -27,7 +27,7 @@ pub(super) fn count(types: &Types, ty: Type) -> u64 {
 }
 
 /// The first lanes of a vector, or all of them and the last again.
-fn with_length(builder: &mut Builder, vector: Value, lanes: u32) -> Value {
+pub(super) fn with_length(builder: &mut Builder, vector: Value, lanes: u32) -> Value {
     let ty = builder.ty(vector);
     if lanes == ty.lanes() {
         return vector;

@@ -90,7 +90,7 @@ impl Assembler {
             self.near_branch(opposite(opcode), FAR_JUMP_WORDS, || Text::Plain(FAR_JUMP_WORDS.to_string()));
         }
         let (pair, offset) = (Span { first: VCC, units: 2 }, self.output.code.len());
-        let sign = crate::encoding::inline_constant(if is_backward { u32::MAX.into() } else { 0 }, 32, false);
+        let sign = crate::encoding::inline_constant(if is_backward { u32::MAX.into() } else { 0 }, 32);
         self.push(&Instruction::new(rows::ADDRESS, &[pair], &[], [0; 3]));
         let text = self.output.text.len();
         self.push(&addition(VCC, 0, LITERAL, 0));

@@ -35,7 +35,7 @@ impl<'a> Expander<'a> {
     }
 
     pub fn block(&mut self, block: MBlock) -> Result<Block> {
-        let (machine, mut body, mut branch) = (self.machine, Vec::new(), None);
+        let (machine, mut body, mut branch) = (self.machine, Vec::<Instruction>::new(), None);
         let successors = &machine[block].successors;
         for inst in machine.insts_of(block) {
             let mut instruction = self.instruction(inst)?;
@@ -80,6 +80,8 @@ impl<'a> Expander<'a> {
                 rows::S_SELECT | rows::S_SELECT64 | rows::M_SELECT if inst.immediates[0] == 0 => {
                     instruction.inputs.swap(0, 1)
                 }
+                // Nothing runs under the last mask.
+                rows::END => _ = body.pop_if(|last| last.opcode == rows::S_MOV && last.results[0].first == EXEC),
                 rows::CALL => {
                     instruction.results = [Span { first: RETURN_ADDRESS, units: 2 }][..].into();
                     instruction.inputs.truncate(1);

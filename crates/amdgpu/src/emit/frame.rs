@@ -56,7 +56,7 @@ fn lane_access(is_store: bool, scalar: Reg, holder: Reg, lane: i64) -> Instructi
 
 /// A scalar move or addition whose last source is a number.
 fn with_number(to: Reg, from: Option<Reg>, number: i64) -> Instruction {
-    let last = crate::encoding::inline_constant(number as u64, 32, false).map_or(LITERAL, Reg);
+    let last = crate::encoding::inline_constant(number as u64, 32).map_or(LITERAL, Reg);
     let inputs: Vec<Span> = from.into_iter().chain([last]).map(Span::from).collect();
     Instruction::new(if from.is_some() { rows::S_ADD } else { rows::S_MOV }, &[to.into()], &inputs, [0, 0, number])
 }

@@ -141,11 +141,6 @@ impl Instruction {
             Format::Dpp16 => &[0x7e00_00fa | result << 17 | code << 9, a & 0xff | own << 8 | lane_options << 18],
             Format::Dpp8 => &[0x7e00_00e9 | result << 17 | code << 9, a & 0xff | own << 8],
             Format::Vop3Carry => &long(code, number(&self.results, 1, NULL.0.into())),
-            Format::Vop3Packed if self.opcode == rows::V_FMA_MIX => {
-                let [halves, upper] = [modifier::IS_HALF, modifier::IS_UPPER].map(|first| (bits / first as u32) & 7);
-                let options = (halves >> 2) << 14 | upper << 11 | absolute << 8;
-                &[0xcc00_0000 | code << 16 | options | result, sources | (halves & 3) << 27]
-            }
             Format::Vop3Packed => {
                 let high = u32::from(bits & modifier::HIGH_HALVES as u32 != 0);
                 &[0xcc00_4000 | code << 16 | clamp << 15 | high << 13 | result, sources | 3 << 27]
@@ -176,10 +171,7 @@ impl Instruction {
         }
         let mut text = input.text(literal);
         for (bit, function) in [(modifier::ABSOLUTE, "abs"), (modifier::NEGATE, "neg")] {
-            if format.is_valu()
-                && (format != Format::Vop3Packed || self.opcode == rows::V_FMA_MIX)
-                && bits & bit << position != 0
-            {
+            if format.is_valu() && format != Format::Vop3Packed && bits & bit << position != 0 {
                 text = format!("{function}({text})");
             }
         }
@@ -206,10 +198,6 @@ impl Instruction {
             _ if self.opcode == rows::WAIT => operands.push(super::waits::text(own)),
             _ if self.opcode == rows::DELAY => operands.push(super::hints::delay_text(own)),
             Format::Sopp | Format::Sopk | Format::Smem if has_number => operands.push(format!("{own:#x}")),
-            Format::Vop3Packed if self.opcode == rows::V_FMA_MIX => {
-                let list = |first: i64| [0, 1, 2].map(|source| ((bits / first) >> source & 1).to_string()).join(",");
-                suffixes = format!(" op_sel:[{}] op_sel_hi:[{}]", list(modifier::IS_UPPER), list(modifier::IS_HALF));
-            }
             Format::Vop3 if bits & (modifier::FETCH_INACTIVE | modifier::READ_ZERO) != 0 => {
                 let [first, second] = [modifier::FETCH_INACTIVE, modifier::READ_ZERO].map(|bit| (bits / bit) & 1);
                 suffixes = format!(" op_sel:[{first},{second}]");

@@ -7,10 +7,13 @@ use crate::registers::SCALAR;
 use crate::rows::*;
 use lemmac_codegen::machine::{Opcode, Operand, Role, VReg};
 use lemmac_ir::{Flags, Op, Result, Type, Value};
+use lemmac_rules::Facts;
 use smallvec::SmallVec;
 
 /// The classes whose square root is the operand itself: both zeros, and positive infinity.
 const OWN_ROOT: u32 = 0x260;
+
+const SHORT_DIVIDEND_BITS: u32 = 20;
 
 /// The rows of `float` or of `double`.
 struct Precision {
@@ -49,8 +52,11 @@ pub(super) fn select(selector: &mut Selector, value: Value) -> Result<()> {
     let one = if inst.ty == Type::HALF { 0x3c00 } else { 1f32.to_bits().into() };
     let is_reciprocal =
         selector.function.op(operands[0]) == Op::Float && selector.function.bits_of(operands[0]).low_u64() == one;
+    let is_short =
+        inst.op == Op::UDiv && selector.known_bits(operands[0]).leading_zeros(32) >= 32 - SHORT_DIVIDEND_BITS;
     let (code, is_loose) = (&mut Code(selector), inst.flags.has(Flags::AFN));
     let computed = match (inst.op, inst.ty) {
+        (Op::UDiv, Type::I32) if is_short => code.divide_short_word(first, last),
         (Op::UDiv, Type::I32) => code.divide_words(first, last),
         (Op::UDiv, Type::I64) => code.divide_pairs(first, last),
         (Op::FDiv, Type::HALF | Type::FLOAT) if is_loose => {
@@ -215,6 +221,14 @@ impl Code<'_, '_> {
         let (root, classes) = (self.row(V_LDEXP_F64, &[root, down]), self.word(OWN_ROOT));
         let is_own_root = self.row(V_CLASS_F64, &[square, classes]);
         self.choose_pair(is_own_root, square, root)
+    }
+
+    /// With a half added, the quotient is a part in 2^21 away from any whole number. The error is under one in 2^22.
+    fn divide_short_word(&mut self, dividend: VReg, divisor: VReg) -> VReg {
+        let [top, bottom] = [dividend, divisor].map(|word| self.row(V_CVT_F32_U32, &[word]));
+        let (reciprocal, top) = (self.row(V_RCP_IFLAG_F32, &[bottom]), self.with(V_FADD_F32, 0.5f32.to_bits(), top));
+        let quotient = self.row(V_FMUL_F32, &[top, reciprocal]);
+        self.row(V_CVT_U32_F32, &[quotient])
     }
 
     /// Multiplies by a reciprocal that is never too large, which leaves the quotient at most two short.

@@ -9,7 +9,7 @@ use crate::frame::Scope;
 use crate::registers::{Bank, EXEC, shape, units_in};
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{Opcode, Operand, Role, Traits, VReg};
-use lemmac_ir::{Function, Module, Op, Result, Type, Value};
+use lemmac_ir::{Function, Level, Module, Op, Result, Type, Value};
 
 /// They only steer LLVM's own passes, or mark a place.
 const MARKERS: [&str; 6] = ["wave.barrier", "sched.barrier", "sched.group.barrier", "iglp.opt", "s.nop", "unreachable"];
@@ -116,6 +116,12 @@ pub(super) fn select(selector: &mut Selector, call: Value) -> Result<()> {
         (["s", "barrier"], [], Type::VOID, _) => (rows::BARRIER, [0; 2]),
         (["s", "sleep"], _, Type::VOID, Some(time)) => (rows::SLEEP, [time & 0x7f, 0]),
         (["s", "setprio"], _, Type::VOID, Some(priority)) => (rows::PRIORITY, [priority & 3, 0]),
+        // Libraries have code for other chips behind tests of a constant, which only the optimizer removes.
+        (["update" | "mov", "dpp", ..], _, Type::I32, _) if selector.analyses.level == Level::O0 => {
+            let result = selector.result(call);
+            selector.emit(rows::CONSTANT, result, &[], [0; 3]);
+            (rows::TRAP, [2, 0])
+        }
         (["ballot", ..], [Type::I1], Type::I32 | Type::I64, _) => return ballot(selector, call),
         (["inverse", "ballot", ..], [Type::I32], Type::I1, _) => {
             let (mask, result) = (super::operand(selector, call, 1)?, selector.result(call));

@@ -173,6 +173,17 @@ fn float_operations_are_exact() {
 }
 
 #[test]
+fn the_manuals_exact_expansions_are_exact() {
+    let exact = lemmac_amdgpu::TESTED_EXPANSIONS.iter().filter(|expansion| expansion.error.is_none());
+    let mut cases = Vec::new();
+    for expansion in exact {
+        let operations = expansion.operations.iter().flat_map(|name| named(name));
+        cases.extend(operations.flat_map(|op| expansion.types.iter().map(move |&ty| Case::new(op, ty, ty))));
+    }
+    check(&cases);
+}
+
+#[test]
 fn conversions_are_exact() {
     let mut cases = Vec::new();
     for float in FLOATS {

@@ -25,7 +25,7 @@ struct Stub<'a> {
 fn register(kind: &OperandKind) -> (&'static str, &'static str) {
     let OperandKind::Register(name) = kind else { return ("s", "i32") };
     match name.as_str() {
-        "V" | "SRC" | "F16" | "F32" => ("v", "i32"),
+        "V" | "SRC" | "PK" | "F16" | "F32" => ("v", "i32"),
         "V2" | "SRC2" | "F64" => ("v", "i64"),
         "S" | "MASK" | "LANES" => ("s", "i32"),
         "S2" => ("s", "i64"),

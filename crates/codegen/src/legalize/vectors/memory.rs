@@ -22,6 +22,14 @@ fn pieces(legality: &dyn Legality, part: Type, bytes: u32) -> SmallVec<[(u32, Ty
     pieces
 }
 
+/// The same for fewer than 8 bytes, where words are no lanes.
+fn integer_pieces(bytes: u32) -> impl Iterator<Item = (u32, Type)> {
+    [4, 2, 1]
+        .into_iter()
+        .filter(move |size| bytes & size != 0)
+        .map(move |size| (bytes & !(2 * size - 1), Type::int(8 * size)))
+}
+
 impl Pass<'_> {
     /// For each part, its offset and how many of its bytes are not padding.
     fn extents(&self, ty: Type) -> impl Iterator<Item = (u64, u32)> + use<> {
@@ -43,6 +51,19 @@ impl Pass<'_> {
         let load_part = |(offset, bytes)| {
             if 8 * bytes == part.total_width() {
                 return self.builder().load_from(part, place.plus(offset));
+            }
+            if !self.legality.is_lane_type(Type::FLOAT) {
+                let whole = Type::int(part.total_width());
+                let bits = integer_pieces(bytes).fold(Value::NONE, |below, (start, ty)| {
+                    let piece = self.builder().load_from(ty, place.plus(offset + u64::from(start)));
+                    let piece = self.cast(Op::ZExt, piece, whole);
+                    if start == 0 {
+                        return piece;
+                    }
+                    let raised = self.binary_with(Op::Shl, piece, (8 * start).into());
+                    self.binary(Op::Or, below, raised)
+                });
+                return self.cast(Op::BitCast, bits, part);
             }
             let filled = pieces(self.legality, part, bytes).into_iter().fold(
                 self.function.undef(part),
@@ -71,6 +92,15 @@ impl Pass<'_> {
         for ((offset, bytes), part) in self.extents(ty).zip(self.parts(vector)) {
             if 8 * bytes == self.ty(part).total_width() {
                 self.builder().store_to(part, place.plus(offset));
+                continue;
+            }
+            if !self.legality.is_lane_type(Type::FLOAT) {
+                let bits = self.cast(Op::BitCast, part, Type::int(self.ty(part).total_width()));
+                for (start, ty) in integer_pieces(bytes) {
+                    let lowered = if start == 0 { bits } else { self.binary_with(Op::LShr, bits, (8 * start).into()) };
+                    let piece = self.cast(Op::Trunc, lowered, ty);
+                    self.builder().store_to(piece, place.plus(offset + u64::from(start)));
+                }
                 continue;
             }
             for (start, lanes) in pieces(self.legality, self.ty(part), bytes) {

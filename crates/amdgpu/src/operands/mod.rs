@@ -4,8 +4,12 @@
 //! constants and negations as values. This pass follows each value down to 32-bit pieces, so that those cost nothing,
 //! and copies a piece to another bank only where an operand's kind or the constant bus demands it.
 
-use crate::encoding::{Format, format_of, inline_constant, modifier};
-use crate::registers::{Bank, CALL_CLOBBERS, LITERAL, NULL, SCALAR, VECTOR, bank_of, style, units_of};
+mod placing;
+mod shortcuts;
+mod unused;
+
+use crate::encoding::{Format, format_of, modifier};
+use crate::registers::{Bank, CALL_CLOBBERS, SCALAR, VECTOR, bank_of, style, units_of};
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{
     Constraint, MBlock, MInst, MachineFunction, Opcode, Operand, Phi, Reg, RegClass, Role, Traits, VReg,
@@ -54,6 +58,9 @@ struct Splitter<'a> {
     values: Vec<Pieces>,
     /// The copies made in this block.
     copies: FxHashMap<(Piece, bool), VReg>,
+    pairs: FxHashMap<u64, [VReg; 2]>,
+    /// For the registers of this block that only move bytes, where those come from.
+    origins: FxHashMap<VReg, shortcuts::Bytes>,
     loc: Loc,
 }
 
@@ -65,11 +72,13 @@ pub fn split(machine: &mut MachineFunction) -> Result<()> {
         old: &old,
         values: vec![Pieces::new(); old.classes.len()],
         copies: FxHashMap::default(),
+        pairs: FxHashMap::default(),
+        origins: FxHashMap::default(),
         loc: Loc::UNKNOWN,
     };
     old.block_ids().for_each(|block| splitter.split_phis(block));
     old.block_ids().try_for_each(|block| splitter.block(block))?;
-    remove_unused(machine);
+    unused::remove_unused(machine);
     Ok(())
 }
 
@@ -100,6 +109,8 @@ impl Splitter<'_> {
     fn block(&mut self, block: MBlock) -> Result<()> {
         let (old, start) = (self.old, self.machine.insts.len() as u32);
         self.copies.clear();
+        self.pairs.clear();
+        self.origins.clear();
         for inst in old.insts_of(block) {
             self.loc = inst.loc;
             if inst.traits.any(Traits::TERMINATOR) {
@@ -173,8 +184,11 @@ impl Splitter<'_> {
             rows::FRAME => {
                 return Err(Error::new("an operation that needs a temporary in memory is not supported on AMDGPU"));
             }
+            rows::V_PERM => Pieces::from_elem(self.permute([input(2)[0], input(1)[0]], number as u32), 1),
+            _ if let Some(piece) = self.known_result(inst) => Pieces::from_elem(piece, 1),
             _ => {
                 self.real_instruction(inst);
+                self.note_shift(inst);
                 return Ok(());
             }
         };
@@ -234,13 +248,6 @@ impl Splitter<'_> {
                 );
             }
         }
-        if inst.opcode == rows::V_PERM {
-            inputs.push((
-                Pieces::from_elem(Source::Constant(inst.immediates[0] as u32).into(), 1),
-                Constraint::Any,
-                Reg::NONE,
-            ));
-        }
         self.emit(inst.opcode, Traits(inst.traits.0 & !Traits::REMATERIALIZABLE.0), &results, &inputs, inst.immediates);
     }
 
@@ -276,6 +283,8 @@ impl Splitter<'_> {
                 let style = match constraint {
                     Constraint::Fixed if !crate::registers::is_vector(*reg) => style::SCALAR_REGISTER,
                     Constraint::Fixed | Constraint::Tied => style::VECTOR,
+                    // A choice changes signs as float arithmetic does, but leaves the other bits alone.
+                    _ if opcode == rows::V_SELECT && position < 2 => style::FLOAT,
                     _ => style_at(position),
                 };
                 if matches!(style, style::MASK | style::SCALAR | style::SCALAR_REGISTER) == wants_scalar {
@@ -295,95 +304,6 @@ impl Splitter<'_> {
         }
         let inst = self.machine.new_inst(opcode, traits, &operands, immediates, self.loc);
         self.machine.insts.push(MInst { clobbers: if opcode == rows::CALL { CALL_CLOBBERS } else { 0 }, ..inst });
-    }
-
-    /// The operands for one input: a constant, or a register for each piece.
-    fn place(
-        &mut self,
-        pieces: &[Piece],
-        style: u8,
-        budget: &mut Budget,
-        constraint: Constraint,
-        reg: Reg,
-    ) -> SmallVec<[Operand; 2]> {
-        let reserved = |reg| SmallVec::from_elem(Operand::reserved(Role::Use, reg), 1);
-        let takes_constants = !matches!(style, style::VECTOR | style::SCALAR_REGISTER | style::MASK);
-        let constant = pieces.iter().rev().try_fold(0u64, |high, piece| {
-            if let Source::Constant(low) = piece.source { Some(high << 32 | u64::from(low)) } else { None }
-        });
-        if let Some(bits) = constant.filter(|_| takes_constants) {
-            let width = if matches!(style, style::HALF | style::SHORT) { 16 } else { 32 * pieces.len() as u32 };
-            if let Some(number) = inline_constant(bits, width, style != style::SHORT) {
-                return reserved(Reg(number));
-            }
-            let literal = (bits & lemmac_ir::low_mask(width)) as u32;
-            // A literal in a 64-bit integer operand is extended, by its sign or not as the instruction has it.
-            let fits = pieces.len() == 1 || bits >> 31 == 0 && style != style::FLOAT;
-            if fits && (budget.literal == Some(literal) || budget.literal.is_none() && budget.bus > 0) {
-                budget.bus -= usize::from(budget.literal.replace(literal).is_none());
-                return reserved(LITERAL);
-            }
-        }
-        if let [Piece { source: Source::Reserved(reg), .. }] = pieces {
-            budget.bus = budget.bus.saturating_sub((*reg != NULL).into());
-            return reserved(*reg);
-        }
-        let is_known = matches!(pieces, [Piece { source: Source::Register(vreg), cleared: 0, flipped: 0 }] if budget.scalars.contains(vreg));
-        let bank = match style {
-            style::VECTOR => Bank::Vector,
-            style::SCALAR | style::SCALAR_REGISTER | style::MASK => Bank::Scalar,
-            _ if (is_known || budget.bus > 0) && pieces.iter().all(|piece| !self.is_in_vector(piece)) => Bank::Scalar,
-            _ => Bank::Vector,
-        };
-        let registers: SmallVec<[VReg; 2]> = pieces.iter().map(|&piece| self.register_for(piece, bank)).collect();
-        if bank == Bank::Scalar && !is_known {
-            budget.bus = budget.bus.saturating_sub(1);
-            budget.scalars.extend(registers.iter().copied().filter(|_| registers.len() == 1));
-        }
-        (0..).zip(registers).map(|(index, vreg)| member(Role::Use, vreg, index, constraint, reg)).collect()
-    }
-
-    fn is_in_vector(&self, piece: &Piece) -> bool {
-        matches!(piece.source, Source::Register(vreg) if self.machine.classes[vreg.index()] == VECTOR)
-    }
-
-    /// Applies a piece's negation, in the bank where it is.
-    fn unmodified(&mut self, piece: Piece) -> Piece {
-        if piece.cleared | piece.flipped == 0 {
-            return piece;
-        }
-        Source::Register(self.register_for(piece, if self.is_in_vector(&piece) { Bank::Vector } else { Bank::Scalar }))
-            .into()
-    }
-
-    /// A register of this bank that holds the piece. A vector piece must be uniform to become a scalar.
-    fn register_for(&mut self, piece: Piece, bank: Bank) -> VReg {
-        let (is_vector, plain) = (bank == Bank::Vector, Piece::from(piece.source));
-        if let Source::Register(vreg) = piece.source
-            && piece == plain
-            && self.is_in_vector(&piece) == is_vector
-        {
-            return vreg;
-        }
-        if let Some(&copy) = self.copies.get(&(piece, is_vector)) {
-            return copy;
-        }
-        let constant = |bits: u32| Piece::from(Source::Constant(bits));
-        let (opcode, inputs) = match piece {
-            _ if !is_vector && self.is_in_vector(&piece) => (rows::READ_FIRST_LANE, vec![piece]),
-            _ if piece == plain => (if is_vector { rows::V_MOV } else { rows::S_MOV }, vec![piece]),
-            // Scalar logic would overwrite SCC, which the instruction at hand may be about to read.
-            _ if !is_vector => (rows::READ_FIRST_LANE, vec![piece]),
-            Piece { cleared, flipped: 0, .. } => (rows::V_AND, vec![constant(!cleared), plain]),
-            Piece { cleared, flipped, .. } if cleared == flipped => (rows::V_OR, vec![constant(flipped), plain]),
-            Piece { flipped, .. } => (rows::V_XOR, vec![constant(flipped), Piece { flipped: 0, ..piece }]),
-        };
-        let copy = self.machine.new_vreg(class_in(bank));
-        let inputs: Vec<_> =
-            inputs.into_iter().map(|input| (Pieces::from_elem(input, 1), Constraint::Any, Reg::NONE)).collect();
-        self.emit(opcode, ROWS[opcode.row()].traits, &[Operand::new(Role::Def, copy)], &inputs, [0; 3]);
-        self.copies.insert((piece, is_vector), copy);
-        copy
     }
 }
 
@@ -409,39 +329,4 @@ fn take_modifiers(pieces: &mut [Piece], style: u8) -> i64 {
     let bits = i64::from(last.flipped != 0) * modifier::NEGATE + i64::from(last.cleared != 0) * modifier::ABSOLUTE;
     *last = last.source.into();
     bits
-}
-
-/// Removes what computed only halves that nothing reads.
-fn remove_unused(machine: &mut MachineFunction) {
-    const KEPT: Traits = Traits::TERMINATOR.with(Traits::STORES).with(Traits::ORDERED);
-    let mut uses = vec![0u32; machine.classes.len()];
-    let read = machine.operands.iter().filter(|operand| operand.role == Role::Use).map(|operand| operand.vreg);
-    read.chain(machine.phi_inputs.iter().copied())
-        .filter(|vreg| vreg.is_some())
-        .for_each(|vreg| uses[vreg.index()] += 1);
-    let (mut is_kept, mut are_flags_read) = (vec![true; machine.insts.len()], false);
-    for (inst, is_kept) in machine.insts.iter().zip(&mut is_kept).rev() {
-        let operands = machine.operands_of(inst);
-        let is_read = |operand: &Operand| operand.role != Role::Use && uses.get(operand.vreg.index()) != Some(&0);
-        *is_kept = inst.traits.any(KEPT)
-            || operands.iter().any(is_read)
-            || are_flags_read && inst.traits.any(Traits::WRITES_FLAGS);
-        if *is_kept {
-            are_flags_read =
-                inst.traits.any(Traits::READS_FLAGS) || are_flags_read && !inst.traits.any(Traits::WRITES_FLAGS);
-        } else {
-            operands
-                .iter()
-                .filter(|operand| operand.role == Role::Use && operand.vreg.is_some())
-                .for_each(|operand| uses[operand.vreg.index()] -= 1);
-        }
-    }
-    let old = std::mem::take(&mut machine.insts);
-    for block in &mut machine.blocks {
-        let start = machine.insts.len() as u32;
-        machine
-            .insts
-            .extend(block.insts.clone().filter(|&index| is_kept[index as usize]).map(|index| old[index as usize]));
-        block.insts = start..machine.insts.len() as u32;
-    }
 }
