@@ -17,6 +17,7 @@ pub struct Dominators {
     preorder: Vec<Block>,
     /// The last join, in this sweep, whose search for its parent passed the block.
     passed_by: Vec<u32>,
+    back_edges: Vec<(Block, Block)>,
 }
 
 impl Dominators {
@@ -36,14 +37,19 @@ impl Dominators {
         self.parent.clear();
         self.parent.resize(self.order.len(), UNREACHABLE);
         self.parent[0] = 0;
-        let has_back_edges = self.refine(function).1;
-        while has_back_edges && self.refine(function).0 {}
+        self.refine(function);
         self.number();
+        // The first sweep passed over the back edges. One that goes to a dominator of its source changes nothing.
+        if !self.back_edges.iter().all(|&(from, to)| self.dominates(to, from)) {
+            while self.refine(function) {}
+            self.number();
+        }
     }
 
-    /// One sweep. Returns whether it changed anything, and whether it met a back edge.
-    fn refine(&mut self, function: &Function) -> (bool, bool) {
-        let (mut changed, mut has_back_edges) = (false, false);
+    /// One sweep. Returns whether it changed anything.
+    fn refine(&mut self, function: &Function) -> bool {
+        let mut changed = false;
+        self.back_edges.clear();
         self.passed_by.clear();
         self.passed_by.resize(self.order.len(), 0);
         for position in 1..self.order.len() {
@@ -53,14 +59,16 @@ impl Dominators {
                 if from == UNREACHABLE {
                     continue;
                 }
-                has_back_edges |= from as usize >= position;
+                if from as usize >= position {
+                    self.back_edges.push((edge.block, self.order[position]));
+                }
                 if self.parent[from as usize] != UNREACHABLE {
                     parent = if parent == UNREACHABLE { from } else { self.widen(parent, from, position as u32) };
                 }
             }
             changed |= std::mem::replace(&mut self.parent[position], parent) != parent;
         }
-        (changed, has_back_edges)
+        changed
     }
 
     /// Like [`Self::meet`], but it climbs no path twice for one join: what it has passed is below `parent` already.

@@ -4,6 +4,7 @@
 
 mod apint;
 mod attributes;
+mod budget;
 mod data_layout;
 mod dominators;
 mod error;
@@ -22,6 +23,7 @@ mod verify;
 
 pub use apint::*;
 pub use attributes::*;
+pub use budget::*;
 pub use data_layout::*;
 pub use dominators::*;
 pub use error::*;

@@ -22,6 +22,8 @@ pub struct Loops {
     innermost: Vec<LoopId>,
     /// For each loop, a shortcut towards the outermost loop found around it so far.
     outermost: Vec<LoopId>,
+    /// For each loop, its place in a preorder of the nest, and the end of the places of the loops in it.
+    places: Vec<(u32, u32)>,
     pending: Vec<Block>,
 }
 
@@ -38,6 +40,7 @@ impl Loops {
     pub fn clear(&mut self) {
         self.loops.clear();
         self.outermost.clear();
+        self.places.clear();
         self.innermost.clear();
     }
 
@@ -70,9 +73,24 @@ impl Loops {
                 }
             }
         }
+        self.number();
+    }
+
+    fn number(&mut self) {
+        // First each second member counts the loops in its own, and then it runs through their places.
+        self.places.clear();
+        self.places.resize(self.loops.len(), (0, 1));
+        for (index, inner) in self.loops.iter().enumerate().filter(|(_, inner)| inner.parent.is_some()) {
+            self.places[inner.parent.index()].1 += self.places[index].1;
+        }
+        let mut outside = 0;
         for index in (0..self.loops.len()).rev() {
-            if self.loops[index].parent.is_some() {
-                self.loops[index].depth = self[self.loops[index].parent].depth + 1;
+            let (parent, size) = (self.loops[index].parent, self.places[index].1);
+            let next = if parent.is_some() { &mut self.places[parent.index()].1 } else { &mut outside };
+            let place = std::mem::replace(next, *next + size);
+            self.places[index] = (place, place + 1);
+            if parent.is_some() {
+                self.loops[index].depth = self[parent].depth + 1;
             }
         }
     }
@@ -101,12 +119,11 @@ impl Loops {
         self.loops.get(self.innermost(block).index()).map_or(0, |found| found.depth)
     }
 
+    /// `NONE` stands for the whole function.
     #[inline]
     pub fn contains(&self, outer: LoopId, block: Block) -> bool {
-        let mut id = self.innermost(block);
-        while id < outer {
-            id = self[id].parent;
-        }
-        id == outer
+        let inner = self.innermost(block);
+        let Some(&(first, end)) = self.places.get(outer.index()) else { return true };
+        inner.is_some() && (first..end).contains(&self.places[inner.index()].0)
     }
 }

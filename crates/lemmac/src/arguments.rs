@@ -9,7 +9,7 @@ use crate::manual::RulesArguments;
 use crate::prove::{self, ProveArguments};
 use crate::run;
 use crate::stages::{FileType, Job, Product};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use lemmac_codegen::output::OwnSections;
 use lemmac_ir::Level;
 use lemmac_opt::Pipeline;
@@ -66,6 +66,7 @@ enum Command {
     #[command(after_help = EXAMPLES)]
     Llc(CodeArguments),
     /// Write a page that shows a function after each stage, with the rules that changed it
+    #[command(after_help = "Example:\n  lemmac explain a.ll --function main -o page.html")]
     Explain(ExplainArguments),
     /// Launch an AMDGPU kernel on the built-in simulator
     #[command(after_help = run::HELP)]
@@ -78,6 +79,9 @@ enum Command {
     Prove(ProveArguments),
     /// Show the built-in rules and their verdicts
     Rules(RulesArguments),
+    /// Print a script that completes lemmac's commands and options in a shell
+    #[command(after_help = "Example:\n  lemmac completions bash > ~/.local/share/bash-completion/completions/lemmac")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -210,6 +214,7 @@ pub struct Invocation {
 pub enum Task {
     Run(run::Arguments),
     Links(Option<PathBuf>),
+    Print(Vec<u8>),
     Translate(Box<Invocation>),
     Explain(Box<Invocation>, String),
     Prove(ProveArguments),
@@ -221,6 +226,11 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Task, Failure> {
     let invocation = match CommandLine::try_parse_from(respell(words)).map_err(Failure::Arguments)?.command {
         Command::Cc | Command::Cxx => return Err(Failure::Usage("'cc' or 'c++' must be the first argument".into())),
         Command::Links { folder } => return Ok(Task::Links(folder)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "lemmac", &mut script);
+            return Ok(Task::Print(script));
+        }
         Command::Prove(arguments) => return Ok(Task::Prove(arguments)),
         Command::Rules(arguments) => return Ok(Task::Rules(arguments)),
         Command::Check(arguments) => return Ok(Task::Check(arguments)),

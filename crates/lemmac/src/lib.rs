@@ -52,18 +52,17 @@ fn run() -> ExitCode {
     if let Some((language, arguments)) = cc::recognize(&words) {
         return cc::run(language, arguments).unwrap_or_else(Failure::exit);
     }
+    let finish = |result: Result<(), Failure>| result.map_or_else(Failure::exit, |()| ExitCode::SUCCESS);
+    let judge = |result: Result<u8, Failure>| result.map_or_else(Failure::exit_without_verdict, ExitCode::from);
     match arguments::parse(words.into_iter()) {
-        Ok(Task::Links(folder)) => cc::make_links(folder.as_deref()).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
-        Ok(Task::Explain(invocation, name)) => {
-            explain::run(*invocation, &name).map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
-        }
-        Ok(Task::Translate(invocation)) => command::run(*invocation).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
-        Ok(Task::Check(arguments)) => check::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from),
-        Ok(Task::Run(arguments)) => run::run(&arguments).map_or_else(Failure::exit, |()| ExitCode::SUCCESS),
-        Ok(Task::Prove(arguments)) => prove::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from),
-        Ok(Task::Rules(arguments)) => {
-            manual::run(&arguments).map_or_else(Failure::exit_without_verdict, ExitCode::from)
-        }
+        Ok(Task::Translate(invocation)) => finish(command::run(*invocation)),
+        Ok(Task::Explain(invocation, name)) => finish(explain::run(*invocation, &name)),
+        Ok(Task::Run(arguments)) => finish(run::run(&arguments)),
+        Ok(Task::Links(folder)) => finish(cc::make_links(folder.as_deref())),
+        Ok(Task::Print(text)) => finish(files::write_output("-".as_ref(), &text)),
+        Ok(Task::Check(arguments)) => judge(check::run(&arguments)),
+        Ok(Task::Prove(arguments)) => judge(prove::run(&arguments)),
+        Ok(Task::Rules(arguments)) => judge(manual::run(&arguments)),
         Err(failure) => failure.exit(),
     }
 }

@@ -118,6 +118,10 @@ impl UserRules {
         if statistics.selected > 0 {
             text += &self.describe_selection(&statistics, is_for_gpu)?;
         }
+        text.extend(
+            lemmac_ir::Budget::reached()
+                .map(|(name, times)| format!("{times:9}  times, the budget was reached for {name}\n")),
+        );
         report(text);
         Ok(())
     }

@@ -17,6 +17,8 @@ use smallvec::SmallVec;
 
 /// A block of at most this many vector instructions is cheaper to run with no lanes than to branch around.
 const MAX_UNSKIPPED: usize = 8;
+/// Each block on an edge that waits holds a mask, so where more edges meet, their blocks run at once.
+const MAX_WAITING_EDGES: usize = 4;
 const ZERO: Reg = Reg(128);
 
 /// The mask so far of each waiting block that collects one. A missing one is empty.
@@ -57,8 +59,12 @@ fn full_order(machine: &MachineFunction, shape: &Shape) -> Vec<MBlock> {
     let mut keys = vec![0; machine.blocks.len()];
     shape.order.iter().enumerate().for_each(|(position, block)| keys[block.index()] = 3 * position + 1);
     for block in machine.block_ids().skip(shape.order.len()) {
-        let (from, to) = (keys[machine[block].predecessors[0].index()], keys[machine[block].successors[0].index()]);
-        keys[block.index()] = if to <= from { from + 1 } else { to - 1 };
+        let (source, target) = (machine[block].predecessors[0], machine[block].successors[0]);
+        let (from, to) = (keys[source.index()], keys[target.index()]);
+        let is_one_of_many = machine[target].predecessors.len() > MAX_WAITING_EDGES
+            && machine.terminator(source).opcode == rows::BRANCH_LANES
+            && machine[source].loop_header == machine[target].loop_header;
+        keys[block.index()] = if to <= from || is_one_of_many { from + 1 } else { to - 1 };
     }
     let mut order: Vec<MBlock> = machine.block_ids().collect();
     order.sort_by_key(|block| keys[block.index()]);

@@ -132,7 +132,7 @@ impl Walk<'_> {
     #[cold]
     fn apply_added_rules(&mut self, additions: &Additions, value: Value) -> Option<Value> {
         let rules = if self.stage == Stage::Combine { &additions.dag_combines } else { &additions.lowering };
-        if self.budget == 0 { None } else { rules.rewrite(self, value) }
+        if lemmac_ir::Budget::Rewrites.allows(self.budget > 0) { rules.rewrite(self, value) } else { None }
     }
 
     /// Numbers the kinds of node that preparation and lowering make twice.

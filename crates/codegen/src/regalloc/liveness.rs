@@ -71,7 +71,7 @@ impl Liveness {
             let first_segment = self.segments.len() as u32;
             let Life { first, distant_uses, .. } = self.lives[index];
             if distant_uses != 0 {
-                if budget == 0 {
+                if !lemmac_ir::Budget::Liveness.allows(budget > 0) {
                     continue;
                 }
                 budget = budget.saturating_sub(self.search(function, order, value.block, first, distant_uses));

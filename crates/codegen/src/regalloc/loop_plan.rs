@@ -53,10 +53,11 @@ impl Allocator {
     pub(super) fn plan_loop(&mut self, function: &MachineFunction, header: MBlock, entries: f32) -> bool {
         let last = *self.order.loop_blocks(header).last().expect("a loop has a header");
         let extent = Segment { start: self.order[header].start, end: self.order[last].end };
-        let Some(budget) = self.loop_plan.budget.checked_sub((extent.end - extent.start) as usize) else {
+        let cost = (extent.end - extent.start) as usize;
+        if !lemmac_ir::Budget::LoopPlans.allows(cost <= self.loop_plan.budget) {
             return false;
-        };
-        self.loop_plan.budget = budget;
+        }
+        self.loop_plan.budget -= cost;
         self.weigh_loop(function, header);
 
         let this = &mut self.loop_plan;

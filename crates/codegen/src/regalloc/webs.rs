@@ -69,7 +69,7 @@ impl Webs {
                     && values[value].extent != Extent::Unknown
                     && !liveness.segments(value).is_empty()
             };
-            if budget > 0
+            if lemmac_ir::Budget::Coalescing.allows(budget > 0)
                 && can_join(result)
                 && can_join(input)
                 && registers.bank(self[left].class) == registers.bank(self[right].class)

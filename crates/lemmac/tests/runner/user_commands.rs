@@ -80,6 +80,19 @@ pub const SCRIPTS: &[(&str, &str, &str)] = &[
         "1\n0\nc.rules:1:1: error: there is no rule 'none' to veto\n",
     ),
     (
+        "statistics_name_a_budget_that_was_reached",
+        r"printf 'rule up\n  or a, b  =>  xor (xor a, b), (and a, b)\nrule down\n  xor (xor a, b), (and a, b)  =>  or a, b\n' > a.rules
+          lemmac opt -passes=instcombine -stats -disable-output -rules a.rules in.ll 2>&1 | grep -o 'the budget.*'
+          lemmac compile -stats in.ll 2>&1 | grep -c budget",
+        "the budget was reached for rewrites of one instruction\n0\n",
+    ),
+    (
+        "shell_completions",
+        r#"bash -c 'eval "$(lemmac completions bash)"; COMP_WORDS=(lemmac opt --pas); COMP_CWORD=2
+             _lemmac lemmac --pas opt; echo $COMPREPLY'; lemmac completions zsh | head -n 1"#,
+        "--passes\n#compdef lemmac\n",
+    ),
+    (
         "statistics",
         r"printf '@g = external global i32\ndefine ptr @f(i64 %%x) {\n%%p = getelementptr i8, ptr @g, i64 %%x\nret ptr %%p }' > a.ll
           printf 'select s for i64\n  add a, b  =>  ADD.lsl.x a, b, 0\n' > a.rules; lemmac llc -stats -rules a.rules a.ll 2>&1 | tail -n 1

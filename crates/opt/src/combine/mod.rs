@@ -265,7 +265,7 @@ impl Walk<'_> {
         );
         // It gets its use first, so that "used once" means for it what it will mean when its user exists.
         self.state.held.push(self.function.retain(value));
-        if self.budget != 0 {
+        if lemmac_ir::Budget::Rewrites.allows(self.budget != 0) {
             self.budget -= 1;
             if let Some(simpler) = self.simplify(value) {
                 self.function.replace(value, simpler);

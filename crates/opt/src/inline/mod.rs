@@ -113,9 +113,10 @@ impl Inliner {
             let is_wanted = if callee.summary.is_recursive && candidate.nesting > 0 {
                 false
             } else if module.call_has(caller, candidate.call, Attr::AlwaysInline) {
-                growth < ORDERED_BUDGET
+                lemmac_ir::Budget::Inlining.allows(growth < ORDERED_BUDGET)
             } else {
-                growth < CHOSEN_BUDGET && self.is_worthwhile(callees, module, caller, candidate, callee)
+                lemmac_ir::Budget::Inlining.allows(growth < CHOSEN_BUDGET)
+                    && self.is_worthwhile(callees, module, caller, candidate, callee)
             };
             if !is_wanted || !is_possible(module, caller, candidate.call, callee) {
                 continue;

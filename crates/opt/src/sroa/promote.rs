@@ -234,7 +234,8 @@ impl Promoter {
                     block = dominators.parent(block);
                 }
             }
-            if self.frontiers.0.len() > FRONTIER_BUDGET * function.block_count() {
+            if !lemmac_ir::Budget::Frontiers.allows(self.frontiers.0.len() <= FRONTIER_BUDGET * function.block_count())
+            {
                 return false;
             }
         }
