@@ -2,7 +2,18 @@
 
 use super::Walk;
 use crate::alias::split_offset;
-use lemmac_ir::{Attr, Flags, GlobalKind, Inst, IntPredicate, Linkage, MdKind, Op, Value, sign_extend};
+use lemmac_ir::{Attr, Flags, Function, GlobalKind, Inst, IntPredicate, Linkage, MdKind, Op, Value, sign_extend};
+use smallvec::SmallVec;
+
+/// How far two pointers are followed to a base that they share, and how many of all those steps may be variable.
+const MAX_STEPS: usize = 4;
+const MAX_VARIABLE_STEPS: usize = 2;
+
+/// A pointer, and those that it is steps from.
+fn bases(function: &Function, pointer: Value) -> impl Iterator<Item = Value> {
+    let base = |&step: &Value| (function.op(step) == Op::PtrAdd).then(|| function.operand(step, 0));
+    std::iter::successors(Some(pointer), base).take(MAX_STEPS)
+}
 
 fn step(like: &Inst, stride: u32, flags: Flags) -> Inst {
     Inst::new(Op::PtrAdd, like.ty).with_extra(stride).with_flags(flags)
@@ -61,28 +72,38 @@ impl Walk<'_> {
         Some(self.build(value, plain, &[inner, constant]))
     }
 
-    /// The difference of two pointers, one of which is a step from the other or both constant steps from one base.
+    /// The difference of two pointers that are a few steps from one base.
     pub(super) fn simplify_pointer_difference(&mut self, value: Value) -> Option<Value> {
-        let ty = self.function.ty(value);
+        let (function, ty) = (&*self.function, self.function.ty(value));
         let pointer = |index| {
-            let cast = self.function.operand(value, index);
-            (self.function.op(cast) == Op::PtrToInt).then(|| self.function.operand(cast, 0))
+            let cast = function.operand(value, index);
+            (function.op(cast) == Op::PtrToInt).then(|| function.operand(cast, 0))
         };
         let (end, start) = (pointer(0)?, pointer(1)?);
-        if self.module.types.index_type(self.function.ty(end)) != ty || ty.width() > 64 {
+        let index_type = self.module.types.index_type(function.ty(end));
+        if ty.width() > index_type.width() || index_type.width() > 64 {
             return None;
         }
         let ((end_base, end_offset), (start_base, start_offset)) =
-            (split_offset(self.function, end), split_offset(self.function, start));
+            (split_offset(function, end), split_offset(function, start));
         if end_base == start_base {
             return Some(self.function.signed_int(ty, end_offset.wrapping_sub(start_offset)));
         }
-        if self.function.op(end) != Op::PtrAdd || self.function.operand(end, 0) != start {
+        let base = bases(function, end).find(|&base| bases(function, start).any(|other| other == base))?;
+        let steps_of = |pointer, op| bases(function, pointer).take_while(|&step| step != base).map(move |step| (step, op));
+        let steps: SmallVec<[_; 8]> = steps_of(end, Op::Add).chain(steps_of(start, Op::Sub)).collect();
+        if steps.iter().filter(|step| !function.is_constant(function.operand(step.0, 1))).count() > MAX_VARIABLE_STEPS {
             return None;
         }
-        let stride = self.function.int(ty, self.function[end].extra().into());
-        let flags = if self.function[end].flags.has(Flags::NUSW) { Flags::NSW } else { Flags::NONE };
-        Some(self.build(value, Inst::new(Op::Mul, ty).with_flags(flags), &[self.function.operand(end, 1), stride]))
+        let mut total = self.function.zero(index_type);
+        for (step, op) in steps {
+            let (inst, index) = (self.function[step], self.function.operand(step, 1));
+            let stride = self.function.int(index_type, inst.extra().into());
+            let flags = if inst.flags.has(Flags::NUSW) { Flags::NSW } else { Flags::NONE } | inst.flags & Flags::NUW;
+            let bytes = self.build(value, Inst::new(Op::Mul, index_type).with_flags(flags), &[index, stride]);
+            total = self.build(value, Inst::new(op, index_type), &[total, bytes]);
+        }
+        Some(if ty == index_type { total } else { self.build(value, Inst::new(Op::Trunc, ty), &[total]) })
     }
 
     /// The address of a pointer that was made from an integer. The other way round would lose where a pointer is from.

@@ -14,12 +14,14 @@ mod compares;
 mod conditions;
 mod demanded;
 mod floats;
+mod freeze;
 mod initializers;
 mod inversion;
 mod members;
 mod memory;
 mod numbering;
 mod rules;
+mod unreached;
 mod vectors;
 mod versions;
 
@@ -56,6 +58,7 @@ struct State {
     demanded: demanded::DemandedBits,
     /// By block.
     visited: Vec<bool>,
+    is_unreached: Vec<bool>,
     /// What was built for the current instruction, kept alive until that is done.
     held: Vec<Value>,
     reachable: Vec<Block>,
@@ -107,8 +110,12 @@ impl Combiner {
         for &block in dominators.preorder() {
             if walk.is_cut_off(block) {
                 walk.function.remove_block(block);
-            } else {
+            } else if edits_blocks {
                 walk.visit_block(block);
+            } else {
+                walk.empty_if_unreached(block);
+                walk.visit_block(block);
+                walk.poison_untaken_edges(block);
             }
         }
         let changed_blocks = walk.changed_blocks;
@@ -131,6 +138,8 @@ impl Walk<'_> {
         state.aliases.reset();
         state.conditions.reset();
         state.accesses.reset();
+        state.is_unreached.clear();
+        state.is_unreached.resize(self.function.block_count(), false);
         state.visited.clear();
         state.visited.resize(self.function.block_count(), false);
         for (position, parameter) in (0..).zip(&self.module.attributes(self.function.id).parameters) {
@@ -327,7 +336,7 @@ impl Walk<'_> {
             Op::Xor => self.sink_not(value),
             Op::PtrToInt => self.simplify_address_of(value),
             Op::Sub => self.simplify_pointer_difference(value),
-            Op::Freeze => self.state.facts.is_never_poison(self.function, first).then_some(first),
+            Op::Freeze => self.simplify_freeze(value),
             Op::Select => self.function.as_u64(first).map(|taken| self.function.operand(value, 2 - taken as usize)),
             op if reduction_step(op).is_some() => self.simplify_reduction(value),
             _ => None,

@@ -252,7 +252,7 @@ impl BitFacts {
 }
 
 /// Whether the result may be poison although no operand is.
-fn can_make_poison(function: &Function, value: Value) -> bool {
+pub fn can_make_poison(function: &Function, value: Value) -> bool {
     use Op::*;
     let inst = &function[value];
     let second_below = |limit: u32| function.as_u64(function.operand(value, 1)).is_some_and(|bits| bits < limit.into());

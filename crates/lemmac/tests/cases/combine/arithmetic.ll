@@ -106,3 +106,33 @@ hit:
 miss:
   ret i8 0
 }
+
+; want 2: sub i64
+define i64 @distance_between_two_steps(ptr %base, i64 %row, i64 %column) {
+  %first = getelementptr inbounds i32, ptr %base, i64 %row
+  %second = getelementptr inbounds i8, ptr %base, i64 %column
+  %end = ptrtoint ptr %first to i64
+  %start = ptrtoint ptr %second to i64
+  %distance = sub i64 %end, %start
+  ret i64 %distance
+}
+
+; want 2: add i8 %.*, 7
+define i8 @freeze_moves_to_the_operand(i8 %x) {
+  %inner = add nsw i8 %x, 3
+  %frozen = freeze i8 %inner
+  %outer = add i8 %frozen, 4
+  ret i8 %outer
+}
+
+; want no: udiv|phi
+define i8 @code_behind_a_constant_branch(i8 %x, i8 %y) {
+entry:
+  br i1 false, label %divides, label %join
+divides:
+  %quotient = udiv i8 %x, %y
+  br label %join
+join:
+  %either = phi i8 [ %quotient, %divides ], [ %x, %entry ]
+  ret i8 %either
+}

@@ -9,7 +9,7 @@ fn is_unspecified(function: &Function, element: Value) -> bool {
 
 impl Walk<'_> {
     /// Completes each operand that is a splat but for unspecified lanes, so that rules and analyses meet only true
-    /// splats. Any value refines such a lane, so the instruction is refined for all of its users. Returns poison for a
+    /// splats, and the `undef` lanes of any other. Any number refines such a lane, so the instruction is refined for all of its users. Returns poison for a
     /// division that such a lane, or a zero, makes undefined.
     pub(in crate::combine) fn fill_constant_lanes(&mut self, value: Value) -> Option<Value> {
         let (op, function) = (self.function.op(value), &mut *self.function);
@@ -23,11 +23,14 @@ impl Walk<'_> {
                 return Some(function.poison(function.ty(value)));
             }
             let mut defined = function.operands(constant).filter(|&lane| !is_unspecified(function, lane));
-            let only = defined.next().filter(|&first| defined.all(|lane| lane == first));
+            let Some(first) = defined.next().filter(|&first| matches!(function.op(first), Op::Int | Op::Float)) else { continue };
+            let is_splat = defined.all(|lane| lane == first);
             drop(defined);
-            if let Some(only) = only.filter(|&only| matches!(function.op(only), Op::Int | Op::Float)) {
-                let splat = function.number(function.ty(constant), &function.bits_of(only));
-                function.set_operand(value, index, splat);
+            let is_open = |lane| function.op(lane) == Op::Undef || is_splat && function.op(lane) == Op::Poison;
+            if function.operands(constant).any(is_open) {
+                let lanes: Vec<_> = function.operands(constant).map(|lane| if is_open(lane) { first } else { lane }).collect();
+                let filled = function.aggregate(function.ty(constant), &lanes);
+                function.set_operand(value, index, filled);
                 self.state.facts.forget(value);
             }
         }
