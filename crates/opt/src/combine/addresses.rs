@@ -90,7 +90,8 @@ impl Walk<'_> {
             return Some(self.function.signed_int(ty, end_offset.wrapping_sub(start_offset)));
         }
         let base = bases(function, end).find(|&base| bases(function, start).any(|other| other == base))?;
-        let steps_of = |pointer, op| bases(function, pointer).take_while(|&step| step != base).map(move |step| (step, op));
+        let steps_of =
+            |pointer, op| bases(function, pointer).take_while(|&step| step != base).map(move |step| (step, op));
         let steps: SmallVec<[_; 8]> = steps_of(end, Op::Add).chain(steps_of(start, Op::Sub)).collect();
         if steps.iter().filter(|step| !function.is_constant(function.operand(step.0, 1))).count() > MAX_VARIABLE_STEPS {
             return None;

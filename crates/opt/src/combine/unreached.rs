@@ -35,7 +35,8 @@ impl Walk<'_> {
 
     pub(super) fn poison_untaken_edges(&mut self, block: Block) {
         let terminator = self.function.last(block);
-        let is_decided = self.function.operands(terminator).next().is_some_and(|tested| self.function.is_constant(tested));
+        let is_decided =
+            self.function.operands(terminator).next().is_some_and(|tested| self.function.is_constant(tested));
         if !is_decided && !self.state.is_unreached[block.index()] {
             return;
         }

@@ -14,8 +14,8 @@ define i1 @merging_drops_flags_and_their_facts(i32 %u, i32 %v, ptr %p) {
 }
 
 ; want: %high = lshr i8 %frozen, 7
-define i8 @nothing_is_known_through_freeze(i8 %x) {
-  %low = and i8 %x, 1
+define i8 @nothing_is_known_through_freeze(i8 %n) {
+  %low = lshr i8 127, %n
   %frozen = freeze i8 %low
   %high = lshr i8 %frozen, 7
   ret i8 %high

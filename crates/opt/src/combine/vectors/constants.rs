@@ -23,12 +23,15 @@ impl Walk<'_> {
                 return Some(function.poison(function.ty(value)));
             }
             let mut defined = function.operands(constant).filter(|&lane| !is_unspecified(function, lane));
-            let Some(first) = defined.next().filter(|&first| matches!(function.op(first), Op::Int | Op::Float)) else { continue };
+            let Some(first) = defined.next().filter(|&first| matches!(function.op(first), Op::Int | Op::Float)) else {
+                continue;
+            };
             let is_splat = defined.all(|lane| lane == first);
             drop(defined);
             let is_open = |lane| function.op(lane) == Op::Undef || is_splat && function.op(lane) == Op::Poison;
             if function.operands(constant).any(is_open) {
-                let lanes: Vec<_> = function.operands(constant).map(|lane| if is_open(lane) { first } else { lane }).collect();
+                let lanes: Vec<_> =
+                    function.operands(constant).map(|lane| if is_open(lane) { first } else { lane }).collect();
                 let filled = function.aggregate(function.ty(constant), &lanes);
                 function.set_operand(value, index, filled);
                 self.state.facts.forget(value);
