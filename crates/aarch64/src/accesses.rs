@@ -124,7 +124,7 @@ pub fn merge(function: &mut MachineFunction) {
     function.insts.truncate(count);
 }
 
-fn remove(inst: &mut MInst) {
+pub fn remove(inst: &mut MInst) {
     (inst.opcode, inst.traits, inst.operand_count) = (MERGED, Traits::NONE, 0);
 }
 

@@ -64,10 +64,15 @@ impl Frame {
                 .string("frame-pointer")
                 .is_some_and(|kind| kind == b"all" || needs.makes_calls && kind.starts_with(b"non-leaf"));
         let mut saved_pairs = SmallVec::new();
-        if needs.makes_calls || sets_frame_pointer {
+        let mut saved = SmallVec::<[Reg; 20]>::from_slice(&machine.used_callee_saved);
+        // Without a frame record, the link register can fill the last pair.
+        let general = saved.iter().filter(|&&reg| !is_vector(reg)).count();
+        if needs.makes_calls && !sets_frame_pointer && general % 2 == 1 {
+            saved.insert(general, LR);
+        } else if needs.makes_calls || sets_frame_pointer {
             saved_pairs.push([FP, LR]);
         }
-        for bank in machine.used_callee_saved.chunk_by(|left, right| is_vector(*left) == is_vector(*right)) {
+        for bank in saved.chunk_by(|left, right| is_vector(*left) == is_vector(*right)) {
             let filler = if is_vector(bank[0]) { v(31) } else { ZERO };
             saved_pairs.extend(bank.chunks(2).map(|pair| [pair[0], pair.get(1).copied().unwrap_or(filler)]));
         }

@@ -7,6 +7,8 @@ mod accesses;
 mod assembly;
 mod emit;
 mod encoding;
+mod extensions;
+mod flags;
 mod frame;
 mod legality;
 mod neon;
@@ -14,8 +16,9 @@ mod registers;
 pub mod rows;
 mod select;
 mod text;
+mod widths;
 
-use lemmac_codegen::machine::{MachineFunction, Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
+use lemmac_codegen::machine::{MInst, MachineFunction, Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
 use lemmac_codegen::output::{CompiledFunction, ObjectFormat, OwnSections};
 use lemmac_codegen::{Allocated, Selector, Target, TargetRules};
 use lemmac_ir::{Function, Level, Module, Result, Type, Value};
@@ -54,8 +57,8 @@ impl Target for AArch64 {
     const REGISTERS: &'static RegisterInfo = &registers::INFO;
     const FRAME_BASE: Reg = registers::SP;
     const FRAME_ADDRESS: Opcode = rows::ADD_IMM_X;
-    const ZERO_EXTEND: Opcode = rows::MOV_W;
     const STACK_ALIGN: u64 = 16;
+    const HAS_SCALED_INDICES: bool = true;
 
     #[inline]
     fn rows() -> &'static [Row] {
@@ -84,10 +87,24 @@ impl Target for AArch64 {
         code ^ 1
     }
 
-    fn adapt(&self, module: &Module, function: &mut Function, frame: &mut Self::Frame, _: Level) -> Result<()> {
+    fn adapt(&self, module: &Module, function: &mut Function, frame: &mut Self::Frame, level: Level) -> Result<()> {
+        if level > Level::O0 {
+            extensions::widen_arguments(module, function);
+            extensions::widen_results(module, function);
+        }
         frame.handlers = lemmac_codegen::prepare::lower_exceptions(module, function)?;
         frame.guard_alloca = lemmac_codegen::prepare::protect_stack(module, function);
         Ok(())
+    }
+
+    #[inline]
+    fn result_width(opcode: Opcode, immediates: &[i64; 3]) -> u8 {
+        widths::of_result(opcode, immediates)
+    }
+
+    #[inline]
+    fn kept_width(inst: &MInst) -> Option<u8> {
+        widths::kept_by(inst)
     }
 
     fn select_entry(selector: &mut Selector<Self>) -> Result<()> {
@@ -103,6 +120,7 @@ impl Target for AArch64 {
     }
 
     fn merge_accesses(function: &mut MachineFunction) {
+        flags::reuse(function);
         accesses::merge(function);
     }
 

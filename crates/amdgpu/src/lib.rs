@@ -69,8 +69,6 @@ impl Target for AmdGpu {
     const REGISTERS: &'static RegisterInfo = &registers::KERNEL_INFO;
     const FRAME_BASE: Reg = registers::NULL;
     const FRAME_ADDRESS: Opcode = rows::FRAME;
-    // No value has a half that is clear by itself, and no instruction of selection has this opcode.
-    const ZERO_EXTEND: Opcode = Opcode::SPILL;
     const STACK_ALIGN: u64 = 4;
 
     #[inline]

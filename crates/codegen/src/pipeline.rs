@@ -3,7 +3,7 @@
 use crate::dag::{DagWalker, Stage, duplicate_for_tail_calls};
 use crate::frequencies::Frequencies;
 use crate::machine::MachineFunction;
-use crate::machine::passes::{Layout, Motion, ShrinkWrap, bypass_jumps};
+use crate::machine::passes::{Layout, Motion, ShrinkWrap, bypass_jumps, merge_tails};
 use crate::output::CompiledFunction;
 use crate::regalloc::{Allocator, check_allocation};
 use crate::select::{Analyses, Scratch, count_jumps, select};
@@ -196,7 +196,12 @@ impl Worker {
                     check_allocation(&before, &self.machine, T::REGISTERS)?;
                 }
             }
-            Pass::BypassJumps => bypass_jumps(&mut self.machine),
+            Pass::BypassJumps => {
+                bypass_jumps(&mut self.machine);
+                if merge_tails(&mut self.machine) {
+                    bypass_jumps(&mut self.machine);
+                }
+            }
             Pass::ShrinkWrap => self.shrink_wrap.run(&mut self.machine),
             Pass::LayOut => _ = self.layout.order(&self.machine, level),
             Pass::DuplicateTails => self.layout.duplicate_tails(&mut self.machine),

@@ -1,6 +1,6 @@
 //! What code generation needs from a target.
 
-use crate::machine::{MBlock, MachineFunction, Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
+use crate::machine::{MBlock, MInst, MachineFunction, Opcode, Reg, RegClass, RegisterInfo, Row, VReg};
 use crate::output::CompiledFunction;
 use crate::{Legality, Selector};
 use lemmac_ir::{Dominators, Function, Level, Module, Result, Type, Value};
@@ -39,10 +39,10 @@ pub trait Target: Legality + Sync + Sized {
     const FRAME_BASE: Reg;
     /// Adds an immediate to a `base`.
     const FRAME_ADDRESS: Opcode;
-    /// Clears the upper half of a register. It is dropped where that is clear already.
-    const ZERO_EXTEND: Opcode;
     /// The stack pointer's alignment. Frame objects have no more.
     const STACK_ALIGN: u64;
+    /// Whether an access can add an index that is scaled by its own size.
+    const HAS_SCALED_INDICES: bool = false;
 
     fn rows() -> &'static [Row];
 
@@ -58,6 +58,18 @@ pub trait Target: Legality + Sync + Sized {
     }
 
     fn invert_condition(code: i64) -> i64;
+
+    /// How many low bits of a row's result can be set.
+    #[inline]
+    fn result_width(_: Opcode, _immediates: &[i64; 3]) -> u8 {
+        64
+    }
+
+    /// For an instruction that only clears upper bits, how many it keeps. It is dropped where the others are clear.
+    #[inline]
+    fn kept_width(_: &MInst) -> Option<u8> {
+        None
+    }
 
     /// Runs before anything else, while pointers still have their types.
     fn adapt(&self, _: &Module, _: &mut Function, _: &mut Self::Frame, _: Level) -> Result<()> {
@@ -100,7 +112,7 @@ pub trait Target: Legality + Sync + Sized {
     /// Emits a constant that no rule selects, such as a vector of different lanes, or refuses it.
     fn select_constant(selector: &mut Selector<Self>, constant: Value, result: VReg) -> Result<()>;
 
-    /// Merges loads and stores with their neighbours, in SSA form.
+    /// Merges instructions with their neighbours, in SSA form.
     fn merge_accesses(_: &mut MachineFunction) {}
 
     /// Lays out the frame and encodes the function.

@@ -113,7 +113,9 @@ pub fn translate(job: &Job, input: &Input, observer: &dyn Observer) -> Result<Tr
         lemmac_amdgpu::prepare_module(&mut module);
         lemmac_opt::Pipeline::for_level(lemmac_ir::Level::O0)
     });
-    if let Some(pipeline) = job.pipeline.as_ref().or(inlining.as_ref()) {
+    let clean_up = matches!(job.product, Product::Code(_, level) if level > lemmac_ir::Level::O0)
+        .then(lemmac_opt::Pipeline::before_code_generation);
+    if let Some(pipeline) = job.pipeline.as_ref().or(inlining.as_ref()).or(clean_up.as_ref()) {
         bodies = lemmac_opt::optimize(&mut module, bodies, pipeline, additions, observer)?;
     }
 

@@ -129,6 +129,11 @@ impl Pipeline {
         Self { rows: rows.collect() }
     }
 
+    /// What `llc` runs above `-O0`. The back end leaves these rewrites to the optimizer, which its input may not have met.
+    pub fn before_code_generation() -> Self {
+        Self::from_names("gvn,simplifycfg,gvn,dce").expect("these are known passes")
+    }
+
     /// Reads the text of `-passes=`.
     pub fn from_names(names: &str) -> Result<Self> {
         let (mut pipeline, mut depth) = (Self::default(), 0);

@@ -242,6 +242,8 @@ spelled!(
         KeepsSubnormals "keeps_subnormals" 1,
         IsConstant "is_constant" 1,
         OneUse "one_use" 1,
+        /// Known only during selection.
+        InLoop "in_loop" 1,
         /// A global whose distance from the code is fixed when linking.
         BindsLocally "binds_locally" 1,
         /// A power of two that divides a global's address, offset included.

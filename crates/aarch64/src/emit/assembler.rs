@@ -1,7 +1,7 @@
 //! Collects encoded instructions, with their labels, relocations, unwind rules and, on request, their text.
 
-use crate::encoding::{arithmetic, bitmask};
-use crate::registers::SCRATCH;
+use crate::encoding::arithmetic;
+use crate::registers::{SCRATCH, ZERO};
 use crate::rows::{self, ROWS};
 use crate::text::{self, Reference};
 use lemmac_codegen::machine::{Opcode, Reg};
@@ -130,30 +130,29 @@ impl Assembler {
         self.bind(done);
     }
 
+    /// Expands `ADD.carry`, `SUB.carry` or `CMP.wide`.
+    pub fn put_with_carry(&mut self, opcode: Opcode, registers: &[Reg], condition: i64) {
+        const CARRY: i64 = 2;
+        const BORROW: i64 = 3;
+        match (opcode, condition) {
+            (rows::CMP_WIDE, _) => {
+                self.put(rows::CMP_X, registers, [0; 3]);
+                self.put(rows::SBCS, &[ZERO, registers[2], registers[3]], [0; 3]);
+            }
+            (rows::ADD_CARRY, CARRY) => self.put(rows::ADC, registers, [0; 3]),
+            (rows::SUB_CARRY, BORROW) => self.put(rows::SBC, registers, [0; 3]),
+            _ => {
+                self.put(rows::CSINC_X, &[SCRATCH, registers[2], registers[2]], [condition ^ 1, 0, 0]);
+                let sum = if opcode == rows::ADD_CARRY { rows::ADD_X } else { rows::SUB_X };
+                self.put(sum, &[registers[0], registers[1], SCRATCH], [0; 3]);
+            }
+        }
+    }
+
     /// Expands `CONSTANT.w` or `CONSTANT.x`.
     #[inline]
     pub fn put_constant(&mut self, opcode: Opcode, destination: Reg, value: i64) {
         self.constant(destination, if opcode == rows::CONSTANT_W { (value as u32).into() } else { value as u64 });
-    }
-
-    /// Puts any number in a register, in the fewest instructions among the usual ways.
-    pub fn constant(&mut self, destination: Reg, value: u64) {
-        let is_short = value >> 32 == 0;
-        let (chunks, [zeroing, inverting, keeping, or]) = if is_short {
-            (2, [rows::MOVZ_W, rows::MOVN_W, rows::MOVK_W, rows::ORR_IMM_W])
-        } else {
-            (4, [rows::MOVZ_X, rows::MOVN_X, rows::MOVK_X, rows::ORR_IMM_X])
-        };
-        let chunk = |index: i64| (value >> (16 * index) & 0xffff) as i64;
-        let count = |wanted| (0..chunks).filter(|&index| chunk(index) == wanted).count() as i64;
-        let filler = if count(0xffff) > count(0) { 0xffff } else { 0 };
-        if count(filler) < chunks - 1 && bitmask(value as i64, 16 * chunks).is_some() {
-            return self.put(or, &[destination, crate::registers::ZERO], [value as i64, 0, 0]);
-        }
-        let mut written = (0..chunks).filter(|&index| chunk(index) != filler);
-        let first = written.next().unwrap_or(0);
-        self.put(if filler == 0 { zeroing } else { inverting }, &[destination], [chunk(first) ^ filler, 16 * first, 0]);
-        written.for_each(|index| self.put(keeping, &[destination], [chunk(index), 16 * index, 0]));
     }
 
     /// Either register may be the stack pointer. A distance of 2^24 or more takes the scratch register.

@@ -164,6 +164,9 @@ impl Machine {
         assembler.bind(label);
         match opcode {
             rows::CONSTANT_W | rows::CONSTANT_X => assembler.put_constant(opcode, registers[0], immediates[0]),
+            rows::ADD_CARRY | rows::SUB_CARRY | rows::CMP_WIDE => {
+                assembler.put_with_carry(opcode, &registers, immediates[0])
+            }
             rows::CHOOSE_Q => assembler.choose(registers[0], registers[2], immediates[0]),
             rows::LITERAL_D | rows::LITERAL_Q => assembler.load_literal(opcode, registers[0], 0),
             _ if ROWS[row].traits.any(Traits::CONDITIONAL) => {

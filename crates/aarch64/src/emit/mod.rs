@@ -5,6 +5,8 @@
 
 mod assembler;
 mod atomics;
+mod constants;
+mod dispatch;
 #[cfg(test)]
 mod meaning_tests;
 mod probes;
@@ -39,6 +41,7 @@ struct Emitter<'a> {
     assembler: Assembler,
     /// Where each constant is in the read-only data.
     literals: FxHashMap<Value, i64>,
+    distances: Vec<dispatch::Distance>,
     /// The offset of each short conditional branch, in order, with its block.
     short_branches: Vec<(u32, MBlock)>,
     /// By block, or empty if all are short.
@@ -59,12 +62,14 @@ pub fn function(input: &Allocated<AArch64>) -> Result<CompiledFunction> {
             frame: &frame,
             assembler,
             literals: FxHashMap::default(),
+            distances: Vec::new(),
             short_branches: Vec::new(),
             needs_long_branch: &needs_long_branch,
             calls: Vec::new(),
             refusal: None,
         };
         emitter.blocks();
+        emitter.fill_in_distances();
         let Emitter { mut assembler, short_branches, mut calls, refusal, .. } = emitter;
         refusal.map_or(Ok(()), Err)?;
         let too_far = assembler.resolve_branches();
@@ -171,16 +176,7 @@ impl Emitter<'_> {
         match inst.opcode {
             Opcode::JUMP => self.jump(successors[0], next),
             rows::UNREACHABLE => {}
-            rows::DISPATCH => {
-                let table = self.assembler.new_label();
-                self.assembler.put_branch(rows::ADR, SCRATCH, [0; 3], table);
-                self.assembler.put(rows::ADD_LSL_X, &[SCRATCH, SCRATCH, register], [2, 0, 0]);
-                self.assembler.put(rows::BR, &[SCRATCH], [0; 3]);
-                self.assembler.bind(table);
-                for &position in &self.input.function.jump_tables[inst.immediates[0] as usize] {
-                    self.assembler.jump(successors[position as usize].0);
-                }
-            }
+            rows::DISPATCH => self.dispatch(block, register, inst.immediates[0] as usize),
             _ if inst.traits.any(Traits::CALL) => {
                 self.instruction(inst);
                 self.note_call(successors[1], inst.immediates[1] as u32);
@@ -191,7 +187,13 @@ impl Emitter<'_> {
                 if self.input.machine[block].frame != FrameState::Outside {
                     self.frame.epilogue(&mut self.assembler);
                 }
-                self.instruction(inst);
+                let machine = self.input.machine;
+                let only_returns = |block: MBlock| {
+                    machine[block].frame == FrameState::Outside && machine.insts_of(block)[0].opcode == rows::RET
+                };
+                if !(inst.opcode == rows::RET && next.is_some() && only_returns(next)) {
+                    self.instruction(inst);
+                }
             }
             _ => self.instruction(inst),
         }
@@ -233,6 +235,9 @@ impl Emitter<'_> {
             rows::UPDATE => atomics::update(&mut self.assembler, registers, inst.immediates),
             rows::EXCHANGE => atomics::exchange(&mut self.assembler, registers, inst.immediates),
             rows::ALLOCATE => self.allocate(registers[0], registers[1], first),
+            rows::ADD_CARRY | rows::SUB_CARRY | rows::CMP_WIDE => {
+                self.assembler.put_with_carry(inst.opcode, &registers, first)
+            }
             rows::CHOOSE_Q => self.assembler.choose(registers[0], registers[2], first),
             // Its results come before its address.
             rows::LD_TUPLE_VD | rows::LD_TUPLE_VQ => {

@@ -223,7 +223,8 @@ fn tail_call(selector: &Selector, ret: Value) -> Option<Value> {
         }
         op => op == Op::Asm,
     };
-    let returns_same = function.operand_count(ret) == 0 || function.operands(ret).eq(values);
+    let is_unspecified = |result| matches!(function.op(result), Op::Undef | Op::Poison);
+    let returns_same = function.operands(ret).all(is_unspecified) || function.operands(ret).eq(values);
     let uses_memory = place_arguments(selector, call).2 > 0 || result_locations(&parts).1 > 0;
     (returns_same && !is_special && !uses_memory && extends_alike(Attr::SignExt) && extends_alike(Attr::ZeroExt))
         .then_some(call)

@@ -8,8 +8,23 @@ use lemmac_ir::{ApInt, Builder, Function, MAX_INT_WIDTH, Op, Type, Value};
 pub(super) fn with_overflow(builder: &mut Builder, op: Op, left: Value, right: Value) -> Option<[Value; 2]> {
     let (plain, _) = lemmac_ir::overflow_check(op)?;
     let ty = builder.ty(left);
+    let is_signed = matches!(op, Op::SAddOverflow | Op::SSubOverflow | Op::SMulOverflow);
+    let extension = if is_signed { Op::SExt } else { Op::ZExt };
+    if is_signed && plain != Op::Mul && ty.is_scalar_int() && ty.width() < 32 {
+        let [left, right] = [left, right].map(|operand| builder.cast(extension, operand, Type::I32));
+        let exact = builder.binary(plain, left, right);
+        let result = builder.cast(Op::Trunc, exact, ty);
+        let extended = builder.cast(extension, result, Type::I32);
+        return Some([result, builder.icmp(Ne, exact, extended)]);
+    }
+    if plain == Op::Mul && ty == Type::I128 {
+        return Some(if is_signed {
+            signed_double_product(builder, left, right)
+        } else {
+            double_product(builder, left, right)
+        });
+    }
     if plain == Op::Mul && ty.width() != 64 {
-        let extension = if op == Op::SMulOverflow { Op::SExt } else { Op::ZExt };
         let product = full_product(builder, extension, left, right)?;
         let result = builder.cast(Op::Trunc, product, ty);
         let extended = builder.cast(extension, result, builder.ty(product));
@@ -41,6 +56,42 @@ pub(super) fn with_overflow(builder: &mut Builder, op: Op, left: Value, right: V
     Some([result, overflows])
 }
 
+/// An unsigned product of two words by two. It fits if at most one cross product is there, and that has one word.
+fn double_product(builder: &mut Builder, left: Value, right: Value) -> [Value; 2] {
+    let [[left_low, left_high], [right_low, right_high]] = [left, right].map(|whole| {
+        let top = builder.binary_with(Op::LShr, whole, 64);
+        [whole, top].map(|word| builder.cast(Op::Trunc, word, Type::I64))
+    });
+    let pairs = [(left_high, right_low), (left_low, right_high), (left_low, right_low)];
+    let [first, second, low] = pairs.map(|(left, right)| builder.binary(Op::Mul, left, right));
+    let [first_excess, second_excess, middle] = pairs.map(|(left, right)| builder.binary(Op::UMulHigh, left, right));
+    let cross = builder.binary(Op::Add, first, second);
+    let high = builder.binary(Op::Add, middle, cross);
+    let excess = builder.binary(Op::Or, first_excess, second_excess);
+    let [has_left, has_right, has_excess] =
+        [left_high, right_high, excess].map(|word| builder.compare_with(Ne, word, 0));
+    let (has_both, carries) = (builder.binary(Op::And, has_left, has_right), builder.icmp(Ult, high, middle));
+    let overflows =
+        [has_excess, carries].into_iter().fold(has_both, |so_far, next| builder.binary(Op::Or, so_far, next));
+    let [low, high] = [low, high].map(|word| builder.cast(Op::ZExt, word, Type::I128));
+    let high = builder.binary_with(Op::Shl, high, 64);
+    [builder.binary(Op::Or, high, low), overflows]
+}
+
+/// The high half of a signed product is that of the unsigned one, less each factor whose partner is negative.
+fn signed_double_product(builder: &mut Builder, left: Value, right: Value) -> [Value; 2] {
+    let product = full_product(builder, Op::ZExt, left, right).expect("256 bits are a type");
+    let top = builder.binary_with(Op::LShr, product, 128);
+    let [result, high] = [product, top].map(|half| builder.cast(Op::Trunc, half, Type::I128));
+    let high = [(left, right), (right, left)].into_iter().fold(high, |high, (factor, partner)| {
+        let sign = sign_of(builder, partner);
+        let excess = builder.binary(Op::And, factor, sign);
+        builder.binary(Op::Sub, high, excess)
+    });
+    let sign = sign_of(builder, result);
+    [result, builder.icmp(Ne, high, sign)]
+}
+
 fn full_product(builder: &mut Builder, extension: Op, left: Value, right: Value) -> Option<Value> {
     let ty = builder.ty(left);
     let double = ty.with_element((2 * ty.width() <= MAX_INT_WIDTH).then(|| Type::int(2 * ty.width()))?);
@@ -68,11 +119,14 @@ pub(super) fn intrinsic(function: &mut Function, value: Value) -> Option<Value> 
             builder.binary(Op::Sub, flipped, sign)
         }
         Op::SCmp | Op::UCmp => {
-            let [below, above] = (if op == Op::SCmp { [Slt, Sgt] } else { [Ult, Ugt] }).map(|predicate| {
-                let holds = builder.icmp(predicate, left, right);
-                builder.cast(Op::SExt, holds, ty)
-            });
-            builder.binary(Op::Sub, below, above)
+            let predicates = if op == Op::SCmp { [Slt, Sgt] } else { [Ult, Ugt] };
+            let [is_below, is_above] = predicates.map(|predicate| builder.icmp(predicate, left, right));
+            if ty.is_vector() {
+                let [below, above] = [is_below, is_above].map(|holds| builder.cast(Op::SExt, holds, ty));
+                return Some(builder.binary(Op::Sub, below, above));
+            }
+            let (less, other) = (builder.signed_int(ty, -1), builder.cast(Op::ZExt, is_above, ty));
+            builder.select(is_below, less, other)
         }
         Op::Cttz => {
             let (inverted, less) = (builder.not(left), builder.binary_with(Op::Add, left, -1));

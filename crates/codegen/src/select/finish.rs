@@ -1,7 +1,8 @@
 //! Puts the selected instructions in order, and replaces each alias by the register that it stands for.
 
 use super::Scratch;
-use crate::machine::{MachineFunction, Opcode, VReg};
+use crate::Target;
+use crate::machine::{MachineFunction, VReg};
 
 /// More rounds than loops usually nest. If they are not enough, no phi counts as zero-extended.
 const MAX_ROUNDS: usize = 8;
@@ -18,19 +19,21 @@ fn resolve(aliases: &mut [VReg], vreg: VReg) -> VReg {
     found
 }
 
-/// A phi's upper half is zero if that of every input is. This starts from yes, so that it sees through cycles.
-fn find_clear_phis(machine: &MachineFunction, scratch: &mut Scratch) {
-    let Scratch { aliases, clear_above, .. } = scratch;
-    machine.phis.iter().for_each(|phi| clear_above[phi.result.index()] = true);
+/// A phi is as wide as its widest input. This starts from nothing, so that it sees through cycles.
+fn find_widths_of_phis(machine: &MachineFunction, scratch: &mut Scratch) {
+    let Scratch { aliases, widths, .. } = scratch;
+    machine.phis.iter().for_each(|phi| widths[phi.result.index()] = 0);
     for _ in 0..MAX_ROUNDS {
         let mut changed = false;
         for block in machine.block_ids() {
             for phi in machine.phis_of(block) {
                 let inputs = &machine.phi_inputs[phi.first_input as usize..][..machine[block].predecessors.len()];
-                if clear_above[phi.result.index()]
-                    && !inputs.iter().all(|&input| input.is_some() && clear_above[resolve(aliases, input).index()])
-                {
-                    (clear_above[phi.result.index()], changed) = (false, true);
+                let known = widths[phi.result.index()];
+                if known < 64 {
+                    let width =
+                        |&input: &VReg| if input.is_some() { widths[resolve(aliases, input).index()] } else { 64 };
+                    let widest = inputs.iter().map(width).fold(known, u8::max);
+                    changed |= std::mem::replace(&mut widths[phi.result.index()], widest) != widest;
                 }
             }
         }
@@ -38,12 +41,12 @@ fn find_clear_phis(machine: &MachineFunction, scratch: &mut Scratch) {
             return;
         }
     }
-    machine.phis.iter().for_each(|phi| clear_above[phi.result.index()] = false);
+    machine.phis.iter().for_each(|phi| widths[phi.result.index()] = 64);
 }
 
-pub(super) fn finish(machine: &mut MachineFunction, scratch: &mut Scratch, zero_extend: Opcode) {
-    find_clear_phis(machine, scratch);
-    let Scratch { aliases, clear_above, reversed, .. } = scratch;
+pub(super) fn finish<T: Target>(machine: &mut MachineFunction, scratch: &mut Scratch) {
+    find_widths_of_phis(machine, scratch);
+    let Scratch { aliases, widths, reversed, .. } = scratch;
     let MachineFunction { blocks, insts, operands, phi_inputs, .. } = machine;
     insts.reserve(reversed.len());
     for block in blocks {
@@ -53,7 +56,9 @@ pub(super) fn finish(machine: &mut MachineFunction, scratch: &mut Scratch, zero_
             for operand in operands.iter_mut() {
                 operand.vreg = resolve(aliases, operand.vreg);
             }
-            if inst.opcode == zero_extend && clear_above.get(operands[1].vreg.index()) == Some(&true) {
+            if let Some(kept) = T::kept_width(inst)
+                && widths.get(operands[1].vreg.index()).is_some_and(|&width| width <= kept)
+            {
                 aliases[operands[0].vreg.index()] = operands[1].vreg;
             } else {
                 insts.push(*inst);

@@ -5,6 +5,7 @@
 //! Constants and frame addresses are made anew at each use, and a compare just before each instruction that tests it.
 
 mod additions;
+mod addresses;
 mod finish;
 mod trees;
 
@@ -38,8 +39,10 @@ pub(crate) struct Scratch {
     places: Vec<u32>,
     /// By virtual register: the one that stands for it, or `NONE`.
     aliases: Vec<VReg>,
-    /// By virtual register: whether its upper half is known to be zero.
-    clear_above: Vec<bool>,
+    /// By virtual register: how many of its low bits can be set.
+    widths: Vec<u8>,
+    /// By value: whether it is a sum that its own block needs as more than an address.
+    is_shared_sum: Vec<bool>,
     /// The instructions of the node at hand, forwards.
     group: Vec<MInst>,
     /// All the others, backwards.
@@ -81,7 +84,11 @@ pub(crate) fn select<T: Target>(
     scratch.places.clear();
     scratch.places.resize(function.value_count(), UNPLACED);
     scratch.aliases.clear();
-    scratch.clear_above.clear();
+    scratch.widths.clear();
+    scratch.is_shared_sum.clear();
+    if T::HAS_SCALED_INDICES && analyses.level > Level::O0 {
+        addresses::find_shared_sums(function, &mut scratch.is_shared_sum);
+    }
     scratch.group.clear();
     scratch.reversed.clear();
     scratch.frame_addresses = 0;
@@ -110,7 +117,7 @@ pub(crate) fn select<T: Target>(
     if let Some(additions) = selector.scratch.additions {
         selector.count_selected(additions);
     }
-    finish::finish(selector.machine, selector.scratch, T::ZERO_EXTEND);
+    finish::finish::<T>(selector.machine, selector.scratch);
     if selector.machine.has_invokes {
         crate::machine::make_calls_terminators(selector.machine);
     }
@@ -267,7 +274,7 @@ impl<T: Target> Selector<'_, T> {
     #[inline]
     pub fn temporary(&mut self, class: crate::machine::RegClass) -> VReg {
         self.scratch.aliases.push(VReg::NONE);
-        self.scratch.clear_above.push(false);
+        self.scratch.widths.push(64);
         self.machine.new_vreg(class)
     }
 

@@ -1,9 +1,10 @@
 //! Emits the trees of instructions that `select` and `condition` rules give.
 
 use super::Selector;
+use super::addresses::is_better_apart;
 use crate::Target;
 use crate::machine::{Constraint, Opcode, Operand, Reg, RegisterOperand, Role, Traits, VReg};
-use lemmac_ir::{Function, KnownBits, Op, Result, Value};
+use lemmac_ir::{Function, GlobalKind, KnownBits, Op, Result, Value};
 use lemmac_rules::{Facts, Input, Selection, SelectionFacts, Step};
 use smallvec::SmallVec;
 
@@ -66,7 +67,8 @@ impl<T: Target> Selector<'_, T> {
                 result = self.temporary(kind.class);
             }
             debug_assert!(T::are_alike(self.machine.classes[result.index()], kind.class), "the result of {}", row.name);
-            self.scratch.clear_above[result.index()] = kind.clears_upper_half;
+            let width = T::result_width(opcode, &immediates);
+            self.scratch.widths[result.index()] = if kind.clears_upper_half { width.min(32) } else { width };
             self.machine.operands.push(Operand::new(if kind.is_early { Role::EarlyDef } else { Role::Def }, result));
         }
         debug_assert_eq!(
@@ -214,8 +216,17 @@ impl<T: Target> Facts for Selector<'_, T> {
     }
 
     fn alignment(&self, value: Value) -> u64 {
-        let (id, offset) = self.function.global_of(value);
-        1 << (self.analyses.module[id].align.unwrap_or(1) | offset as u64).trailing_zeros()
+        let (module, (id, offset)) = (self.analyses.module, self.function.global_of(value));
+        let global = &module[id];
+        let is_sized =
+            matches!(global.kind, GlobalKind::Variable { .. }) && module.types.is_complete(global.value_type);
+        let align = global.align.unwrap_or_else(|| if is_sized { module.types.align_of(global.value_type) } else { 1 });
+        1 << (align | offset as u64).trailing_zeros()
+    }
+
+    fn is_in_loop(&self, value: Value) -> bool {
+        let block = self.function[value].block();
+        block.is_some() && self.analyses.loops.depth(block) > 0
     }
 
     /// Work never moves into a deeper loop, but for an offset, which costs its user nothing.
@@ -224,6 +235,10 @@ impl<T: Target> Facts for Selector<'_, T> {
         let (inst, loops) = (&self.function[value], self.analyses.loops);
         let is_offset = || inst.op == Op::Add && self.function.op(self.function.operand(value, 1)) == Op::Int;
         T::may_absorb(&self.frame, self.root, value)
+            && !(inst.op == Op::Add
+                && T::HAS_SCALED_INDICES
+                && self.root.is_some()
+                && is_better_apart(self.function, &self.scratch.is_shared_sum, self.root, value))
             && self.condition_depth < MAX_CONDITION_DEPTH
             && (inst.block() == self.block || loops.depth(inst.block()) >= loops.depth(self.block) || is_offset())
     }

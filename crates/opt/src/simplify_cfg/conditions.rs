@@ -83,6 +83,45 @@ fn interval_tested(function: &Function, compare: Value) -> Option<(Value, Interv
     Some((tested, accepted))
 }
 
+/// Where both sides return a number and do little else, returns a select.
+pub fn return_a_select(function: &mut Function, block: Block) -> bool {
+    let (branch, sides) = (function.last(block), [0, 1].map(|index| function.successors(block)[index].block));
+    let returns = sides.map(|side| function.last(side));
+    let cost = |(side, ret): (Block, Value)| {
+        let is_candidate = function.op(ret) == Op::Ret
+            && function.predecessors(side).len() == 1
+            && function.operands(ret).any(|result| function.ty(result).is_scalar_int());
+        is_candidate.then_some(())?;
+        let body = function.instructions(side).take_while(|&value| value != ret);
+        body.enumerate().try_fold(0, |cost, (position, value)| {
+            let can_move =
+                position < MAX_SIDE_LENGTH && is_speculatable(function, value) && !is_slow(function.op(value));
+            can_move.then(|| cost + size_of(function, value))
+        })
+    };
+    let cost: Option<u32> = sides.into_iter().zip(returns).map(cost).sum();
+    if cost.is_none_or(|cost| cost >= MAX_SELECT_COST) || is_predictable(function, block) {
+        return false;
+    }
+    for (side, ret) in sides.into_iter().zip(returns) {
+        while function.first(side) != ret {
+            let value = function.first(side);
+            function.unlink(value);
+            function.place_before(value, branch);
+        }
+    }
+    let ([if_true, if_false], condition) = (returns.map(|ret| function.operand(ret, 0)), function.operand(branch, 0));
+    let chosen = function.before(branch).select(condition, if_true, if_false);
+    function.set_operand(returns[0], 0, chosen);
+    function.fold_branch(block, 0);
+    function.remove_block(sides[1]);
+    true
+}
+
+fn is_predictable(function: &Function, block: Block) -> bool {
+    function.likely_successor(block).is_some() || function.attachment(function.last(block), MdKind::PROF).is_some()
+}
+
 pub fn convert_to_selects(function: &mut Function, block: Block) -> bool {
     let branch = function.last(block);
     let direct = [0, 1].map(|index| function.successors(block)[index]);
@@ -95,9 +134,7 @@ pub fn convert_to_selects(function: &mut Function, block: Block) -> bool {
         _ => return false,
     };
     let join = arrivals[0].block;
-    let is_predictable =
-        function.likely_successor(block).is_some() || function.attachment(branch, MdKind::PROF).is_some();
-    if is_predictable || direct.iter().any(|edge| edge.block == block) {
+    if is_predictable(function, block) || direct.iter().any(|edge| edge.block == block) {
         return false;
     }
     let sides = direct.iter().map(|edge| edge.block).filter(|&side| side != join);

@@ -121,7 +121,9 @@ impl SimplifyCfg {
             }
             if function.op(function.last(block)) == Op::CondBr
                 && (conditions::merge_range_checks(function, block)
-                    || (makes_selects && conditions::convert_to_selects(function, block)))
+                    || (makes_selects
+                        && (conditions::convert_to_selects(function, block)
+                            || conditions::return_a_select(function, block))))
             {
                 absorb_successor(function, block);
                 self.touch(function, block);

@@ -279,7 +279,7 @@ impl<'a> Scope<'a> {
                 self.assume(is_known.implies(value.has_poison().negated()));
                 Number::truth(is_known)
             }
-            Property::IsConstant | Property::OneUse | Property::BindsLocally => {
+            Property::IsConstant | Property::OneUse | Property::InLoop | Property::BindsLocally => {
                 Number::truth(Term::variable(Sort::Bool))
             }
         }

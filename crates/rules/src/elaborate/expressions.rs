@@ -36,7 +36,11 @@ impl Elaborator<'_> {
             is_profit |= matches!(
                 inner,
                 Expr::Property(
-                    Property::OneUse | Property::IsConstant | Property::FreeToInvert | Property::AbsorbsNot,
+                    Property::OneUse
+                        | Property::InLoop
+                        | Property::IsConstant
+                        | Property::FreeToInvert
+                        | Property::AbsorbsNot,
                     _
                 )
             )

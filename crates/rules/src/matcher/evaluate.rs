@@ -151,6 +151,7 @@ impl<F: Facts> Attempt<'_, F> {
             }
             Property::Classes => self.host.classes(value).0.into(),
             Property::KeepsSubnormals => self.host.keeps_subnormals(value).into(),
+            Property::InLoop => self.host.is_in_loop(value).into(),
             Property::BindsLocally => self.host.binds_locally(value).into(),
             Property::Alignment => self.host.alignment(value),
         };

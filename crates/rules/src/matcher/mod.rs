@@ -64,6 +64,10 @@ pub trait Facts {
         false
     }
 
+    fn is_in_loop(&self, _value: Value) -> bool {
+        false
+    }
+
     /// Of a global, offset included.
     fn alignment(&self, _value: Value) -> u64 {
         1

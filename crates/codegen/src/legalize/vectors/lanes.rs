@@ -135,12 +135,19 @@ impl Pass<'_> {
     pub(super) fn by_lanes(&mut self, mut inst: Inst, operands: &[Value]) -> Values {
         let ty = inst.ty;
         inst.ty = ty.scalar();
-        let spread = |&operand: &Value| match self.ty(operand).is_vector() {
-            true => self.lanes(operand),
-            false => Values::from_elem(operand, ty.lanes() as usize),
+        let sources: Vec<(Type, Values)> = operands.iter().map(|&it| (self.ty(it), self.parts(it))).collect();
+        // Each lane is extracted just before its use, so that few are alive at once.
+        let scalar = |lane: usize| {
+            let pick = |((ty, parts), &operand): (&(Type, Values), &Value)| {
+                if !ty.is_vector() {
+                    return operand;
+                }
+                let stored = self.stored_lane(parts, lane as u32);
+                self.narrow_lane(stored, ty.scalar())
+            };
+            let scalars: Values = sources.iter().zip(operands).map(pick).collect();
+            self.build(inst, &scalars)
         };
-        let operands: Vec<Values> = operands.iter().map(spread).collect();
-        let scalar = |lane| self.build(inst, &operands.iter().map(|lanes| lanes[lane]).collect::<Values>());
         let lanes: Values = (0..ty.lanes() as usize).map(scalar).collect();
         self.vector_of(ty, &lanes)
     }

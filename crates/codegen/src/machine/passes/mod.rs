@@ -2,6 +2,7 @@
 
 mod dominators;
 mod layout;
+mod merge_tails;
 mod motion;
 mod shrink_wrap;
 mod tails;
@@ -9,5 +10,6 @@ mod tails;
 mod tests;
 
 pub use layout::*;
+pub use merge_tails::*;
 pub use motion::*;
 pub use shrink_wrap::*;
