@@ -198,10 +198,11 @@ impl Worker {
             }
             Pass::BypassJumps => {
                 bypass_jumps(&mut self.machine);
-                if merge_tails(&mut self.machine) {
+                if merge_tails(&mut self.machine, module.is_kept_small(function.id)) {
                     bypass_jumps(&mut self.machine);
                 }
             }
+            Pass::ShrinkWrap | Pass::DuplicateTails if module.is_kept_small(function.id) => {}
             Pass::ShrinkWrap => self.shrink_wrap.run(&mut self.machine),
             Pass::LayOut => _ = self.layout.order(&self.machine, level),
             Pass::DuplicateTails => self.layout.duplicate_tails(&mut self.machine),

@@ -231,6 +231,12 @@ impl Module {
         &self[self[global].attributes()]
     }
 
+    /// Whether a function's size matters more than its speed.
+    pub fn is_kept_small(&self, function: GlobalId) -> bool {
+        let attributes = &self.attributes(function).function;
+        attributes.has(Attr::OptSize) || attributes.has(Attr::MinSize) || attributes.has(Attr::Cold)
+    }
+
     /// The function that a call names, if it names one with the call's own type.
     #[inline]
     pub fn direct_callee(&self, function: &Function, call: Value) -> Option<GlobalId> {

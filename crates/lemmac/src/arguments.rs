@@ -12,7 +12,7 @@ use crate::stages::{FileType, Job, Product};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use lemmac_codegen::output::OwnSections;
 use lemmac_ir::Level;
-use lemmac_opt::Pipeline;
+use lemmac_opt::{Pipeline, Size};
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
@@ -95,9 +95,9 @@ pub struct Common {
     /// Call the input by this name in messages
     #[arg(long, value_name = "NAME")]
     pub input_name: Option<OsString>,
-    /// 0 to 3; s and z mean 2 [default: 2, but opt runs no pass]
+    /// 0 to 3, or s and z for small code [default: 2, but opt runs no pass]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = parse_level)]
-    level: Option<Level>,
+    level: Option<(Level, Size)>,
     /// The number of threads; the output does not depend on it [default: up to one for each core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -238,12 +238,12 @@ pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Task, Failure> {
         Command::Explain(ExplainArguments { common, function }) => {
             let (level, name) = (common.level.unwrap_or_default(), common.input.file_name().unwrap_or_default());
             let output = common.output.clone().unwrap_or_else(|| default_output(name.as_ref(), "html"));
-            let job = common.job(Some(Pipeline::for_level(level)), Product::Code(FileType::Asm, level))?;
+            let job = common.job(Some(pipeline_of(level)), Product::Code(FileType::Asm, level.0))?;
             return Ok(Task::Explain(Invocation { job, common, output }.into(), function));
         }
         Command::Opt(arguments) => opt_invocation(arguments),
         Command::Compile(arguments) => {
-            let pipeline = Pipeline::for_level(arguments.common.level.unwrap_or_default());
+            let pipeline = pipeline_of(arguments.common.level.unwrap_or_default());
             let name = PathBuf::from(arguments.common.input.file_name().unwrap_or_default());
             code_invocation(arguments, Some(pipeline), Form::Obj, &name)
         }
@@ -260,6 +260,7 @@ impl Common {
         let job = Job {
             pipeline,
             product,
+            size: self.level.unwrap_or_default().1,
             triple: self.mtriple.clone().or(self.march.as_deref().map(triple_of)),
             processor: self.mcpu.clone(),
             features: self.mattr.clone(),
@@ -289,7 +290,7 @@ fn opt_invocation(
     };
     let pipeline = match passes {
         Some(names) => Some(Pipeline::from_names(&names).map_err(|error| Failure::Usage(error.message))?),
-        None => common.level.map(Pipeline::for_level),
+        None => common.level.map(pipeline_of),
     };
     Ok(Invocation { job: common.job(pipeline, product)?, common, output })
 }
@@ -309,7 +310,7 @@ fn code_invocation(
     let output = if form == Form::Null { "/dev/null".into() } else { common.output.clone().unwrap_or(name) };
     let job = Job {
         own_sections: OwnSections { functions: function_sections, variables: data_sections },
-        ..common.job(pipeline, Product::Code(filetype, common.level.unwrap_or_default()))?
+        ..common.job(pipeline, Product::Code(filetype, common.level.unwrap_or_default().0))?
     };
     Ok(Invocation { job, common, output })
 }
@@ -323,12 +324,18 @@ fn default_output(input: &Path, extension: &str) -> PathBuf {
     }
 }
 
-fn parse_level(text: &str) -> Result<Level, &'static str> {
+fn pipeline_of((level, size): (Level, Size)) -> Pipeline {
+    Pipeline::for_level(level).with_size(size)
+}
+
+fn parse_level(text: &str) -> Result<(Level, Size), &'static str> {
     match text {
-        "0" => Ok(Level::O0),
-        "1" => Ok(Level::O1),
-        "2" | "s" | "z" => Ok(Level::O2),
-        "3" => Ok(Level::O3),
+        "0" => Ok((Level::O0, Size::Any)),
+        "1" => Ok((Level::O1, Size::Any)),
+        "2" => Ok((Level::O2, Size::Any)),
+        "3" => Ok((Level::O3, Size::Any)),
+        "s" => Ok((Level::O2, Size::Small)),
+        "z" => Ok((Level::O2, Size::Smallest)),
         _ => Err("the levels are -O0, -O1, -O2, -O3, -Os and -Oz"),
     }
 }

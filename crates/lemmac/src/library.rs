@@ -3,7 +3,7 @@
 use crate::failure::place_after;
 use crate::files::Input;
 use crate::stages::{FileType, Job, MAX_THREADS, Product, STACK_SIZE, translate};
-use lemmac_opt::Pipeline;
+use lemmac_opt::{Pipeline, Size};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// How hard to optimize, as the command's `-O` says it.
@@ -117,7 +117,9 @@ impl Options {
             Format::Ir => Product::Text,
             Format::Bitcode => Product::Bitcode,
         };
-        let pipeline = self.passes.as_deref().map_or_else(|| Ok(Pipeline::for_level(level)), Pipeline::from_names);
+        let size = if self.level == Level::Os { Size::Small } else { Size::Any };
+        let standard = || Ok(Pipeline::for_level(level).with_size(size));
+        let pipeline = self.passes.as_deref().map_or_else(standard, Pipeline::from_names);
         let job = Job {
             pipeline: Some(pipeline.map_err(|error| error.message)?),
             product,

@@ -9,7 +9,7 @@ use lemmac_codegen::output::{ObjectFormat, OwnSections, write_assembly, write_ob
 use lemmac_codegen::{Options, Worker};
 use lemmac_ir::{Bodies, Error, Function, Global, GlobalId, Linkage, Module, Observer, Result, StoredBodies};
 use lemmac_llvm::ReadOptions;
-use lemmac_opt::Pipeline;
+use lemmac_opt::{Pipeline, Size};
 use lemmac_rules::Additions;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -37,6 +37,8 @@ pub enum Product {
 pub struct Job {
     pub pipeline: Option<Pipeline>,
     pub product: Product,
+    /// For code that is made with no pipeline.
+    pub size: Size,
     pub triple: Option<String>,
     pub processor: Option<String>,
     pub features: Vec<String>,
@@ -114,7 +116,7 @@ pub fn translate(job: &Job, input: &Input, observer: &dyn Observer) -> Result<Tr
         lemmac_opt::Pipeline::for_level(lemmac_ir::Level::O0)
     });
     let clean_up = matches!(job.product, Product::Code(_, level) if level > lemmac_ir::Level::O0)
-        .then(lemmac_opt::Pipeline::before_code_generation);
+        .then(|| lemmac_opt::Pipeline::before_code_generation().with_size(job.size));
     if let Some(pipeline) = job.pipeline.as_ref().or(inlining.as_ref()).or(clean_up.as_ref()) {
         bodies = lemmac_opt::optimize(&mut module, bodies, pipeline, additions, observer)?;
     }

@@ -7,7 +7,7 @@ use crate::duplicate::{Duplicator, cost_of_copy};
 use crate::graph::Graph;
 use crate::interval::Interval;
 use crate::queries::successor_for;
-use lemmac_ir::{Block, Dominators, Edge, Function, Linkage, Module, Op, Type, Value, evaluate_word};
+use lemmac_ir::{Attr, Block, Dominators, Edge, Function, Linkage, Module, Op, Type, Value, evaluate_word};
 use smallvec::SmallVec;
 
 /// The largest block that is copied, its test included.
@@ -38,6 +38,9 @@ impl Threader {
         function: &mut Function,
         graph: &mut Graph,
     ) -> bool {
+        if module.attributes(function.id).function.has(Attr::MinSize) {
+            return false;
+        }
         let dominators = graph.dominators(function);
         self.threads.clear();
         // Later blocks first, so that the copy of an earlier one inherits the edges that are already threaded.

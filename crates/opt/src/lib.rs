@@ -12,8 +12,10 @@ mod graph;
 mod inline;
 mod interprocedural;
 mod interval;
+mod joined_loads;
 mod jump_threading;
 mod loops;
+mod merge_stores;
 mod pipeline;
 mod program;
 mod queries;
@@ -23,7 +25,7 @@ mod sroa;
 mod tail_calls;
 mod worker;
 
-pub use pipeline::{Pipeline, optimize, pass_names, suggest_pass};
+pub use pipeline::{Pipeline, Size, optimize, pass_names, suggest_pass};
 
 /// The name and the text of each of this crate's rule files.
 pub static RULE_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_sources.rs"));

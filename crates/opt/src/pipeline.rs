@@ -4,7 +4,9 @@
 //! and those after an inliner on callees before callers. A pass on the whole program ends such a run.
 
 use crate::inline::Policy;
-use crate::interprocedural::{bottom_up, constant_globals, effects, liveness, switch_tables};
+use crate::interprocedural::{
+    bottom_up, constant_arguments, constant_globals, effects, liveness, size_attributes, switch_tables,
+};
 use crate::program::Program;
 use lemmac_ir::{Attr, Bodies, Error, GlobalId, Level, Module, Observer, Result};
 
@@ -18,7 +20,10 @@ pub(crate) enum FunctionPass {
     DeadCode,
     Rotate,
     Unroll,
+    UnrollStreams,
     Hoist,
+    JoinedLoads,
+    MergeStores,
     TailCalls,
 }
 
@@ -56,9 +61,15 @@ const PASSES: &[(&str, Pass)] = {
         ("adce", Pass::Function(DeadCode)),
         ("loop-rotate", Pass::Function(Rotate)),
         ("loop-unroll-full", Pass::Function(Unroll)),
+        ("loop-unroll", Pass::Function(UnrollStreams)),
+        ("load-pre", Pass::Function(JoinedLoads)),
+        ("merge-stores", Pass::Function(MergeStores)),
         ("licm", Pass::Function(Hoist)),
         ("tailcallelim", Pass::Function(TailCalls)),
         ("globalopt", Pass::Program(constant_globals::mark)),
+        ("ipsccp", Pass::Program(constant_arguments::propagate)),
+        ("force-optsize", Pass::Program(size_attributes::optimize_for_size)),
+        ("force-minsize", Pass::Program(size_attributes::minimize_size)),
         ("function-attrs", Pass::Program(effects::infer)),
         ("switch-to-lookup", Pass::Program(switch_tables::build)),
         ("inline", Pass::Inline(Policy::BySize)),
@@ -74,6 +85,7 @@ const ORDER: &[(Level, &[&str])] = &[
     (Level::O1, &["sroa"]),
     (Level::O1, &["simplifycfg<no-speculate-blocks>"]),
     (Level::O2, &["globalopt"]),
+    (Level::O2, &["ipsccp"]),
     (Level::O1, &["inline", "sroa"]),
     (Level::O1, &["gvn"]),
     (Level::O2, &["jump-threading"]),
@@ -85,14 +97,26 @@ const ORDER: &[(Level, &[&str])] = &[
     (Level::O1, &["loop-rotate", "simplifycfg"]),
     (Level::O2, &["loop-unroll-full", "sroa"]),
     (Level::O1, &["licm"]),
+    (Level::O2, &["load-pre"]),
     (Level::O1, &["gvn"]),
     (Level::O1, &["simplifycfg"]),
+    (Level::O2, &["loop-unroll", "gvn", "simplifycfg"]),
+    (Level::O2, &["merge-stores"]),
     (Level::O1, &["dce"]),
     (Level::O2, &["tailcallelim"]),
 ];
 
 /// LLVM's adaptors, which say where a pass runs. Here the pass itself says so.
 const WRAPPERS: [&str; 6] = ["module", "cgscc", "devirt", "function", "loop", "loop-mssa"];
+
+/// How much a run cares for the size of every function.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Size {
+    #[default]
+    Any,
+    Small,
+    Smallest,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Pipeline {
@@ -131,7 +155,19 @@ impl Pipeline {
 
     /// What `llc` runs above `-O0`. The back end leaves these rewrites to the optimizer, which its input may not have met.
     pub fn before_code_generation() -> Self {
-        Self::from_names("gvn,simplifycfg,gvn,dce").expect("these are known passes")
+        Self::from_names("gvn,simplifycfg,gvn,merge-stores,dce").expect("these are known passes")
+    }
+
+    /// The attributes go on after the first function passes, which read none of them and run as bodies are decoded.
+    pub fn with_size(mut self, size: Size) -> Self {
+        let name = match size {
+            Size::Any => return self,
+            Size::Small => "force-optsize",
+            Size::Smallest => "force-minsize",
+        };
+        let position = self.rows.iter().take_while(|row| matches!(row.pass, Pass::Function(_))).count();
+        self.rows.insert(position, find_row(name).expect("it is a known pass"));
+        self
     }
 
     /// Reads the text of `-passes=`.
@@ -174,7 +210,12 @@ impl Pipeline {
         let level = match text {
             "default<O0>" => Level::O0,
             "default<O1>" => Level::O1,
-            "default<O2>" | "default<Os>" | "default<Oz>" => Level::O2,
+            "default<O2>" => Level::O2,
+            "default<Os>" | "default<Oz>" => {
+                let size = if text.contains('s') { Size::Small } else { Size::Smallest };
+                self.rows.extend(Self::for_level(Level::O2).with_size(size).rows);
+                return Ok(());
+            }
             "default<O3>" => Level::O3,
             // The readers verify, and analyses are computed as they are needed.
             _ if matches!(without_options(text), "" | "verify" | "require" | "invalidate") => return Ok(()),

@@ -5,6 +5,7 @@ use crate::dead_code::DeadCode;
 use crate::duplicate::Duplicator;
 use crate::graph::Graph;
 use crate::inline::{Callees, Inliner};
+use crate::joined_loads::JoinedLoads;
 use crate::jump_threading::Threader;
 use crate::loops::{self, Hoister};
 use crate::pipeline::{FunctionPass, Pass, Row};
@@ -17,6 +18,7 @@ use lemmac_ir::{Attr, Function, Module, Observer, Result, Value};
 pub struct Worker {
     graph: Graph,
     hoister: Hoister,
+    joined_loads: JoinedLoads,
     combiner: Combiner,
     promoter: Promoter,
     splitter: Splitter,
@@ -100,12 +102,17 @@ impl Worker {
                 }
                 true
             }
-            FunctionPass::Rotate | FunctionPass::Unroll | FunctionPass::Hoist if !Graph::may_have_loops(function) => {
+            FunctionPass::Rotate | FunctionPass::Unroll | FunctionPass::UnrollStreams | FunctionPass::Hoist
+                if !Graph::may_have_loops(function) =>
+            {
                 false
             }
             FunctionPass::Rotate => loops::rotate(duplicator, module, function, graph),
             FunctionPass::Unroll => loops::unroll(duplicator, module, function, graph),
             FunctionPass::Hoist => self.hoister.run(promoter, module, function, graph),
+            FunctionPass::UnrollStreams => loops::unroll_streams(module, function, graph),
+            FunctionPass::JoinedLoads => self.joined_loads.run(promoter, module, function, graph),
+            FunctionPass::MergeStores => crate::merge_stores::merge(module, function),
             FunctionPass::TailCalls => tail_calls::mark(module, function, graph),
             FunctionPass::DeadCode => self.dead_code.run(module, function),
         }

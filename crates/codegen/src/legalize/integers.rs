@@ -301,6 +301,9 @@ impl Pass<'_> {
         words.into_iter().enumerate().rev().fold(self.word(ty.width().into()), |further, (index, word)| {
             let count = self.node(op, Type::I64, &[word, defined]);
             let count = self.binary_with(Op::Add, count, 64 * index as i64 + skipped);
+            if index + 1 == word_count(ty) && padding(ty) == 0 {
+                return count;
+            }
             let is_empty = self.icmp(IntPredicate::Eq, word, zero);
             self.select(is_empty, further, count)
         })

@@ -158,7 +158,7 @@ impl Inliner {
             return callee.summary.size <= MAX_CALLEE_SIZE.max(candidate.own_size.saturating_mul(MAX_ABSORBED_RATIO));
         }
         let is_cold = module.call_has(caller, call, Attr::Cold)
-            || [Attr::Cold, Attr::OptSize, Attr::MinSize].iter().any(|&attr| own.has(attr))
+            || module.is_kept_small(caller.id)
             || caller.op(caller.last(caller[call].block())) == Op::Unreachable;
         let bonuses = [
             (true, PLAIN_GROWTH + SHARED_BONUS / callees.reference_counts[callee.function.id.index()].max(MIN_SHARERS)),

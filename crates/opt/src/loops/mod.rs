@@ -2,10 +2,13 @@
 
 mod hoist;
 mod rotate;
+mod streams;
+mod strides;
 mod unroll;
 
 pub use hoist::Hoister;
 pub use rotate::rotate;
+pub use streams::unroll_streams;
 pub use unroll::unroll;
 
 use lemmac_ir::{Block, Edge, Function, LoopId, Loops, Op};

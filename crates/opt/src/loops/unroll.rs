@@ -1,11 +1,12 @@
-//! Replaces a loop of one block that runs a few times, known now, by that many copies of the block. The counter then
+//! Replaces an innermost loop that runs a few times, known now, by that many copies of its blocks. The counter then
 //! folds away, and an array that it indexed can be promoted. On a GPU, a loop that runs more often is
 //! unrolled by a divisor of its count, so that it needs no remainder.
 
 use super::entries;
 use crate::duplicate::{Duplicator, cost_of_long_copy, drop_scopes};
 use crate::graph::Graph;
-use lemmac_ir::{Attr, Block, Edge, Function, LoopId, MdKind, Module, Op, Value, evaluate_word};
+use crate::queries::size_of;
+use lemmac_ir::{Block, Edge, Function, LoopId, MdKind, Module, Op, Value, evaluate_word};
 use rustc_hash::FxHashMap;
 
 struct Limits {
@@ -20,6 +21,7 @@ struct Limits {
 const CPU: Limits = Limits { trips: 32, instructions: 64, full_cost: 128, partial_cost: 0 };
 /// Constant offsets are free there, neighbouring loads merge, and an array that is not promoted is very slow.
 const GPU: Limits = Limits { trips: 4096, instructions: 2048, full_cost: 640, partial_cost: 256 };
+const MAX_BLOCKS: usize = 16;
 const MAX_FACTOR: u32 = 32;
 /// The step and the compare, which a copy does not need.
 const COUNTER_COST: u32 = 2;
@@ -34,11 +36,76 @@ struct Plan {
 }
 
 pub fn unroll(duplicator: &mut Duplicator, module: &Module, function: &mut Function, graph: &mut Graph) -> bool {
-    let attributes = &module.attributes(function.id).function;
-    if attributes.has(Attr::OptSize) || attributes.has(Attr::MinSize) {
+    if module.is_kept_small(function.id) {
         return false;
     }
-    let limits = if module.triple.starts_with("amdgcn") { &GPU } else { &CPU };
+    let is_gpu = module.triple.starts_with("amdgcn");
+    let changed = unroll_blocks(duplicator, module, function, graph, if is_gpu { &GPU } else { &CPU });
+    // A loop whose inner ones are gone now has several blocks.
+    (!is_gpu && unroll_branching(duplicator, module, function, graph)) | changed
+}
+
+/// Unrolls fully the loops of several blocks that have their counter's test at their end.
+fn unroll_branching(duplicator: &mut Duplicator, module: &Module, function: &mut Function, graph: &mut Graph) -> bool {
+    let (dominators, loops) = graph.loops(function);
+    let mut members = vec![Vec::new(); loops.all().len()];
+    for &block in dominators.reverse_postorder().iter().filter(|&&block| loops.innermost(block).is_some()) {
+        members[loops.innermost(block).index()].push(block);
+    }
+    loops.all().iter().filter(|inner| inner.parent.is_some()).for_each(|inner| members[inner.parent.index()].clear());
+    let plan = |(id, blocks): (usize, Vec<Block>)| {
+        let (&header, &latch, id) = (blocks.first()?, blocks.last()?, LoopId::new(id));
+        let back = function.successors(latch).iter().position(|edge| edge.block == header)?;
+        if !(2..=MAX_BLOCKS).contains(&blocks.len())
+            || function.op(function.last(latch)) != Op::CondBr
+            || function.predecessors(header).len() != 2
+            || loops.contains(id, function.successors(latch)[1 - back].block)
+            || is_forbidden(module, function, function.last(latch))
+        {
+            return None;
+        }
+        let trips = count_trips(function, latch, back, CPU.trips)?;
+        let cost = |&block: &Block| {
+            // An edge backwards would be a cycle that is no natural loop.
+            let is_forwards = |edge: &Edge| dominators.position(edge.block) < dominators.position(block);
+            (block == header || function.predecessors(block).iter().all(is_forwards)).then_some(())?;
+            Some(
+                cost_of_long_copy(module, function, block, CPU.instructions)? + size_of(function, function.last(block)),
+            )
+        };
+        let cost = blocks.iter().map(cost).sum::<Option<u32>>()?.saturating_sub(COUNTER_COST + 1);
+        let entry = *entries(function, loops, id)?.first()?;
+        (trips * cost <= CPU.full_cost).then_some((blocks, entry, back, trips))
+    };
+    let mut plans: Vec<_> = members.into_iter().enumerate().filter_map(plan).collect();
+    if plans.is_empty() {
+        return false;
+    }
+    // Later loops first, as for those of one block.
+    plans.sort_by_key(|plan| std::cmp::Reverse(dominators.position(plan.0[0])));
+    duplicator.demote(module, function, plans.iter().flat_map(|plan| plan.0.iter().copied()));
+    for (blocks, mut entry, back, trips) in plans {
+        for trip in 1..=trips {
+            let first_copy = duplicator.copy(module, function, blocks[0], &[entry], None);
+            for (position, &block) in blocks.iter().enumerate().skip(1) {
+                let sources: Vec<Edge> =
+                    function.predecessors(block).iter().copied().filter(|edge| edge.block >= first_copy).collect();
+                let taken = (position + 1 == blocks.len()).then_some(if trip == trips { 1 - back } else { back });
+                entry = Edge { block: duplicator.copy(module, function, block, &sources, taken), index: 0 };
+            }
+        }
+    }
+    duplicator.finish(function, graph);
+    true
+}
+
+fn unroll_blocks(
+    duplicator: &mut Duplicator,
+    module: &Module,
+    function: &mut Function,
+    graph: &mut Graph,
+    limits: &Limits,
+) -> bool {
     let (_, loops) = graph.loops(function);
     let plan = |id: LoopId| {
         let (block, branch) = (loops[id].header, function.last(loops[id].header));
@@ -120,7 +187,7 @@ fn repeat_body(function: &mut Function, &Plan { block, back, copies, .. }: &Plan
     replacements.into_iter().for_each(|replacement| function.release(replacement));
 }
 
-fn is_forbidden(module: &Module, function: &Function, branch: Value) -> bool {
+pub(super) fn is_forbidden(module: &Module, function: &Function, branch: Value) -> bool {
     let metadata = &module.metadata;
     let name_of = |&option| metadata.string(*metadata.operands(option).first()?);
     function.attachment(branch, MdKind::LOOP).is_some_and(|node| {
@@ -136,7 +203,7 @@ fn count_trips(function: &Function, block: Block, back: usize, limit: u32) -> Op
     }
     let (tested, bound) = (function.operand(compare, 0), function.as_u64(function.operand(compare, 1))?);
     let phi = if function.op(tested) == Op::Phi { tested } else { function.operands(tested).next()? };
-    if function.op(phi) != Op::Phi || function[phi].block() != block {
+    if function.op(phi) != Op::Phi || function[phi].block() != function.successors(block)[back].block {
         return None;
     }
     let around = function.successors(block)[back].index as usize;

@@ -6,6 +6,7 @@
 //! its scalars. An operation that the target lacks becomes simpler operations, or in the end one scalar for each lane.
 
 mod casts;
+mod division;
 mod lanes;
 mod memory;
 mod reductions;
@@ -134,6 +135,7 @@ impl Pass<'_> {
         }
         let simpler = match op {
             Op::BSwap => self.swap_bytes(operands[0]),
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => self.divide_by_constants(op, operands, ty)?,
             Op::CopySign => self.copy_sign(operands[0], operands[1]),
             _ => simplify::intrinsic(self.function, value)?,
         };
@@ -275,6 +277,10 @@ impl Pass<'_> {
             self.binary(Op::And, if_clear, inverted)
         } else if self.function.as_i64(if_set) == Some(-1) {
             self.binary(Op::Or, if_clear, mask)
+        } else if self.function.op(mask) == Op::Xor && self.function.as_i64(self.function.operand(mask, 1)) == Some(-1)
+        {
+            let opposite = self.function.operand(mask, 0);
+            self.builder().node(Op::BitSelect, ty, &[opposite, if_clear, if_set])
         } else {
             self.builder().node(Op::BitSelect, ty, &[mask, if_set, if_clear])
         }

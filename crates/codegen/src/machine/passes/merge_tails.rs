@@ -17,7 +17,7 @@ const HOT_FREQUENCY: f32 = 0.5;
 type Group = SmallVec<[MBlock; 8]>;
 
 /// Requires allocation. Returns whether it changed anything, and then leaves blocks that only jump.
-pub fn merge_tails(function: &mut MachineFunction) -> bool {
+pub fn merge_tails(function: &mut MachineFunction, is_kept_small: bool) -> bool {
     let (mut join, mut changed, mut candidates) = (0, false, Vec::new());
     while join < function.blocks.len() && !function.calls_returns_twice {
         let sources = &function.blocks[join].predecessors;
@@ -27,8 +27,9 @@ pub fn merge_tails(function: &mut MachineFunction) -> bool {
                     body(function, source).next().filter(|_| function.terminator(source).opcode == Opcode::JUMP)?;
                 Some((fingerprint(function, &function.insts[last]), source))
             };
+            let is_hot = |block: MBlock| function[block].loop_depth > 0 && function[block].frequency >= HOT_FREQUENCY;
             candidates.clear();
-            candidates.extend(sources.iter().filter_map(keyed));
+            candidates.extend(sources.iter().filter(|&&source| is_kept_small || !is_hot(source)).filter_map(keyed));
             candidates.sort_unstable();
             let mut groups: Vec<Group> = (candidates.chunk_by(|left, right| left.0 == right.0))
                 .filter(|group| group.len() > 1)
@@ -75,10 +76,8 @@ fn common_length(function: &MachineFunction, left: MBlock, right: MBlock) -> usi
     body(function, left).zip(body(function, right)).take_while(are_equal).count()
 }
 
-fn merge_group(function: &mut MachineFunction, join: MBlock, mut group: Group) -> bool {
-    let is_hot = |block: MBlock| function[block].loop_depth > 0 && function[block].frequency >= HOT_FREQUENCY;
-    group.retain(|block| !is_hot(*block));
-    let Some((&first, others)) = group.split_first().filter(|_| group.len() > 1) else { return false };
+fn merge_group(function: &mut MachineFunction, join: MBlock, group: Group) -> bool {
+    let Some((&first, others)) = group.split_first() else { return false };
     let mut length = others.iter().map(|&other| common_length(function, first, other)).min().unwrap_or(0);
     // An ending that reads the flags stays with the compare that sets them.
     let ending: SmallVec<[usize; 16]> = body(function, first).take(length).collect();

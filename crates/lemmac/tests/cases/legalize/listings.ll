@@ -10,7 +10,7 @@ define i128 @signed_product(i64 %a, i64 %b, i64 %c, i64 %d) {
   ret i128 %product
 }
 
-; want 4: ccmp
+; want 3: sbcs
 define i1 @wide_compare(i128 %a, i128 %b) {
   %less = icmp slt i128 %a, %b
   ret i1 %less
