@@ -48,7 +48,7 @@ fn forms_of(opcode: Opcode) -> Option<Forms> {
         LDR_SH_W 2 LDR_PRE_SH_W LDR_POST_SH_W,
         LDR_SB_X 1 LDR_PRE_SB_X LDR_POST_SB_X,
         LDR_SH_X 2 LDR_PRE_SH_X LDR_POST_SH_X,
-        LDR_SW_X 4 LDR_PRE_SW_X LDR_POST_SW_X,
+        LDR_SW_X 4 LDR_PRE_SW_X LDR_POST_SW_X LDP_SW,
         LDR_HALF 2 LDR_PRE_HALF LDR_POST_HALF,
         LDR_S 4 LDR_PRE_S LDR_POST_S LDP_S,
         LDR_D 8 LDR_PRE_D LDR_POST_D LDP_D,
@@ -76,7 +76,7 @@ struct Access {
 impl Access {
     fn of(function: &MachineFunction, inst: &MInst) -> Option<Self> {
         let size = match inst.opcode {
-            rows::LDP_W | rows::STP_W | rows::LDP_S | rows::STP_S => 8,
+            rows::LDP_W | rows::LDP_SW | rows::STP_W | rows::LDP_S | rows::STP_S => 8,
             rows::LDP_X | rows::STP_X | rows::LDP_D | rows::STP_D => 16,
             rows::LDP_Q | rows::STP_Q => 32,
             opcode => forms_of(opcode)?.size,

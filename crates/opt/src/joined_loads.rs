@@ -9,6 +9,7 @@ use crate::graph::Graph;
 use crate::queries::{add_stack_slot, always_continues};
 use crate::sroa::Promoter;
 use lemmac_ir::{Block, Dominators, Edge, Function, MdKind, Module, Op, Type, Value};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// How many instructions and edges one search may pass.
@@ -24,6 +25,8 @@ pub struct JoinedLoads {
     pending: Vec<Block>,
     /// The accesses that the paths end at.
     sources: Vec<Value>,
+    /// Loads of one place share a slot, or each would get its own copy of the same phis.
+    slots: FxHashMap<((Value, i64), Type), Value>,
     /// How many blocks the dominators know. The later ones split edges that lead forwards.
     blocks: usize,
 }
@@ -64,6 +67,7 @@ impl JoinedLoads {
         self.visits.clear();
         self.visits.resize(function.block_count(), 0);
         self.search = 0;
+        self.slots.clear();
         self.blocks = function.block_count();
         let mut changed = false;
         for &block in dominators.reverse_postorder() {
@@ -185,7 +189,7 @@ impl JoinedLoads {
         }
         self.sources.sort_unstable();
         self.sources.dedup();
-        let slot = add_stack_slot(module, function, inst.ty, 1);
+        let slot = *self.slots.entry((place, inst.ty)).or_insert_with(|| add_stack_slot(module, function, inst.ty, 1));
         for &source in &self.sources {
             // A promise that this load lacks could make its value poison.
             function.retain_attachments(source, |_, kind, _| matches!(kind, MdKind::TBAA | MdKind::NOUNDEF));

@@ -108,7 +108,7 @@ fn piece_of(function: &Function, store: Value) -> Option<(Value, Piece)> {
     }
     let (stored, (base, offset)) = (function.operand(store, 0), split_offset(function, function.operand(store, 1)));
     let width = match function.ty(stored) {
-        ty @ (Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::FLOAT) => ty.width(),
+        ty @ (Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::HALF | Type::FLOAT) => ty.width(),
         _ => return None,
     };
     Some((base, Piece { offset, width, content: content_of(function, stored), stores: SmallVec::from_elem(store, 1) }))

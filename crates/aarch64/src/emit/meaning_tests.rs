@@ -96,7 +96,7 @@ impl Machine {
                     }
                     OperandKind::Immediate => random_immediate(random),
                     OperandKind::Condition => stub.into(),
-                    OperandKind::Symbol if ROWS[row].encode.is_some() => 16 * random.below(1024) as i64,
+                    OperandKind::Symbol if !is_literal(row) => 16 * random.below(1024) as i64,
                     OperandKind::Register(_) => continue,
                     _ => 0,
                 };
@@ -141,7 +141,7 @@ impl Machine {
                 OperandKind::Condition => {
                     (self.meanings.truth_table(immediates[position]).unwrap() >> before[4]).into()
                 }
-                OperandKind::Symbol if ROWS[row].encode.is_none() => before[5],
+                OperandKind::Symbol if is_literal(row) => before[5],
                 OperandKind::Symbol => (ARENA as i64 + immediates[position]) as u128,
                 _ => immediates[position] as u128,
             });
@@ -167,6 +167,7 @@ impl Machine {
             rows::ADD_CARRY | rows::SUB_CARRY | rows::CMP_WIDE => {
                 assembler.put_with_carry(opcode, &registers, immediates[0])
             }
+            rows::ADDRESS => assembler.put_address(registers[0], (Symbol::ReadOnly, immediates[0]), true),
             rows::CHOOSE_Q => assembler.choose(registers[0], registers[2], immediates[0]),
             rows::LITERAL_D | rows::LITERAL_Q => assembler.load_literal(opcode, registers[0], 0),
             _ if ROWS[row].traits.any(Traits::CONDITIONAL) => {
@@ -184,6 +185,11 @@ impl Machine {
         assembler.put(rows::RET, &[], [0; 3]);
         label
     }
+}
+
+/// Whether its symbol stands for a constant, and not for an address.
+fn is_literal(row: usize) -> bool {
+    matches!(Opcode::of_row(row as u16), rows::LITERAL_D | rows::LITERAL_Q)
 }
 
 fn slot(row: &Row, position: usize) -> usize {

@@ -10,6 +10,7 @@ mod dispatch;
 #[cfg(test)]
 mod meaning_tests;
 mod probes;
+mod spills;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -32,8 +33,6 @@ const MAX_RELAXATIONS: usize = 4;
 
 /// By register class.
 const COPIES: [Opcode; 3] = [rows::MOV_X, rows::FMOV_D, rows::MOV_Q];
-const SPILLS: [Opcode; 3] = [rows::STR_X, rows::STR_D, rows::STR_Q];
-const RELOADS: [Opcode; 3] = [rows::LDR_X, rows::LDR_D, rows::LDR_Q];
 
 struct Emitter<'a> {
     input: &'a Allocated<'a, AArch64>,
@@ -127,8 +126,13 @@ impl Emitter<'_> {
             if frame == FrameState::Builds {
                 self.frame.prologue(&mut self.assembler);
             }
-            let (terminator, body) = machine.insts_of(block).split_last().expect("a block has a terminator");
-            for inst in body {
+            let (terminator, mut body) = machine.insts_of(block).split_last().expect("a block has a terminator");
+            while let Some(inst) = body.first() {
+                let taken = self.transfers(body);
+                body = &body[taken.max(1)..];
+                if taken > 0 {
+                    continue;
+                }
                 self.instruction(inst);
                 if machine.has_invokes && inst.traits.any(Traits::CALL) {
                     self.note_call(MBlock(0), 0);
@@ -229,8 +233,6 @@ impl Emitter<'_> {
             rows::ASSEMBLY => self.inline_assembly(inst),
             Opcode::COPY if registers[0] == registers[1] => {}
             Opcode::COPY => self.assembler.put(COPIES[second as usize], &registers, [0; 3]),
-            Opcode::SPILL => self.frame_access(SPILLS[second as usize], registers, [0, 0, first]),
-            Opcode::RELOAD => self.frame_access(RELOADS[second as usize], registers, [0, 0, first]),
             rows::CONSTANT_W | rows::CONSTANT_X => self.assembler.put_constant(inst.opcode, registers[0], first),
             rows::UPDATE => atomics::update(&mut self.assembler, registers, inst.immediates),
             rows::EXCHANGE => atomics::exchange(&mut self.assembler, registers, inst.immediates),

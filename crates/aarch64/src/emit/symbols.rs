@@ -35,6 +35,20 @@ fn write_literal(function: &Function, constant: Value, out: &mut Vec<u8>) {
 }
 
 impl Assembler {
+    /// Expands `ADDRESS`. A symbol that is not local is found through the GOT.
+    pub(super) fn put_address(&mut self, result: Reg, (symbol, offset): (Symbol, i64), is_local: bool) {
+        let addend = if is_local && (0..MAX_SYMBOL_OFFSET).contains(&offset) { offset } else { 0 };
+        let steps = if is_local {
+            [(rows::ADRP, R_AARCH64_ADR_PREL_PG_HI21), (rows::ADD_LOW, R_AARCH64_ADD_ABS_LO12_NC)]
+        } else {
+            [(rows::ADRP_GOT, R_AARCH64_ADR_GOT_PAGE), (rows::LDR_GOT, R_AARCH64_LD64_GOT_LO12_NC)]
+        };
+        for (opcode, kind) in steps {
+            self.put_symbol(opcode, &[result, result], kind, (symbol, addend));
+        }
+        self.add_offset(result, result, offset - addend);
+    }
+
     /// Expands `LITERAL.d` or `LITERAL.q`, whose constant is at this offset in the read-only data.
     pub(super) fn load_literal(&mut self, opcode: Opcode, result: Reg, offset: i64) {
         let load = if opcode == rows::LITERAL_D { rows::LDR_LOW_D } else { rows::LDR_LOW_Q };
@@ -97,16 +111,7 @@ impl Emitter<'_> {
             Symbol::Runtime(_) => false,
             Symbol::ReadOnly | Symbol::Block(..) => true,
         };
-        let addend = if is_local && (0..MAX_SYMBOL_OFFSET).contains(&offset) { offset } else { 0 };
-        let steps = if is_local {
-            [(rows::ADRP, R_AARCH64_ADR_PREL_PG_HI21), (rows::ADD_LOW, R_AARCH64_ADD_ABS_LO12_NC)]
-        } else {
-            [(rows::ADRP_GOT, R_AARCH64_ADR_GOT_PAGE), (rows::LDR_GOT, R_AARCH64_LD64_GOT_LO12_NC)]
-        };
-        for (opcode, kind) in steps {
-            self.assembler.put_symbol(opcode, &[result, result], kind, (symbol, addend));
-        }
-        self.assembler.add_offset(result, result, offset - addend);
+        self.assembler.put_address(result, (symbol, offset), is_local);
     }
 
     /// Linkers relax these sequences, so each is exactly as the ABI gives it.

@@ -89,6 +89,9 @@ impl Pass<'_> {
                     None => self.shift_by_variable(op, words, amount),
                 }
             }
+            Op::FShl | Op::FShr if ty == Type::I128 && !self.function.is_constant(operands[2]) => {
+                self.funnel_of_pairs(op, &operands)
+            }
             Op::ICmp => return Ok(Outcome::one(self.compare(self.function[value].int_predicate(), &operands))),
             Op::CtPop | Op::Ctlz | Op::Cttz => {
                 let mut words = Values::from_elem(self.word(0), word_count(ty));
@@ -251,6 +254,15 @@ impl Pass<'_> {
             words.reverse();
         }
         words
+    }
+
+    /// Picks the three neighbouring words that the result comes from, and shifts within those.
+    fn funnel_of_pairs(&mut self, op: Op, operands: &[Value]) -> Values {
+        let (words, amount) = ([self.parts(operands[1]), self.parts(operands[0])].concat(), self.parts(operands[2])[0]);
+        let (bit, zero) = (self.binary_with(Op::And, amount, 64), self.word(0));
+        let is_upper = self.icmp(if op == Op::FShl { IntPredicate::Eq } else { IntPredicate::Ne }, bit, zero);
+        let picked: Values = words.windows(2).map(|pair| self.select(is_upper, pair[1], pair[0])).collect();
+        picked.windows(2).map(|pair| self.node(op, Type::I64, &[pair[1], pair[0], amount])).collect()
     }
 
     fn compare(&mut self, predicate: IntPredicate, operands: &[Value]) -> Value {

@@ -10,7 +10,7 @@ pub(super) fn with_overflow(builder: &mut Builder, op: Op, left: Value, right: V
     let ty = builder.ty(left);
     let is_signed = matches!(op, Op::SAddOverflow | Op::SSubOverflow | Op::SMulOverflow);
     let extension = if is_signed { Op::SExt } else { Op::ZExt };
-    if is_signed && plain != Op::Mul && ty.is_scalar_int() && ty.width() < 32 {
+    if is_signed && ty.is_scalar_int() && ty.width() <= (if plain == Op::Mul { 16 } else { 31 }) {
         let [left, right] = [left, right].map(|operand| builder.cast(extension, operand, Type::I32));
         let exact = builder.binary(plain, left, right);
         let result = builder.cast(Op::Trunc, exact, ty);

@@ -80,6 +80,16 @@ pub(super) fn lower(function: &mut Function, value: Value) {
     function.replace(value, result);
 }
 
+/// A `double` holds the exact sum whenever that could lie beside a tie between two halves. A `float` does not.
+pub(super) fn fuse_in_double(function: &mut Function, fma: Value) {
+    let (ty, operands) = (function.ty(fma), function.operand_list(fma));
+    let (wide, mut builder) = (ty.with_element(Type::DOUBLE), function.before(fma));
+    let operands: Values = operands.iter().map(|&operand| builder.cast(Op::FPExt, operand, wide)).collect();
+    let exact = builder.node(Op::Fma, wide, &operands);
+    let rounded = builder.cast(Op::FPTrunc, exact, ty);
+    function.replace(fma, rounded);
+}
+
 fn quad_function(op: Op) -> &'static str {
     match op {
         Op::FAdd => "__addtf3",

@@ -29,6 +29,8 @@ use crate::Legality;
 use build::{Build, is_odd_int, refuse, without_pointers};
 use lemmac_ir::{Block, Error, Function, Kind, Level, Module, Op, Ordering, Result, Type, Value};
 
+const HALVES: Type = Type::HALF.with_lanes(2);
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Prepared {
     /// It has aggregates, integers of more than 64 bits, or operations on vectors.
@@ -198,6 +200,9 @@ impl Context<'_> {
             }
             FPToUI | FPToSI | UIToFP | SIToFP | FPToSISat | FPToUISat | FPTrunc | FPExt => {
                 conversions::lower(function, value, if self.legality.has_run_time_library() { 128 } else { 64 });
+            }
+            Fma if function.ty(value).scalar() == Type::HALF && !self.legality.is_selectable(Fma, HALVES, HALVES) => {
+                floats::fuse_in_double(function, value);
             }
             FNeg | FAdd | FSub | FMul | FDiv | FRem | FCmp | FAbs | CopySign | Sqrt | Fma | FMulAdd | MinNum
             | MaxNum | Minimum | Maximum | Floor | Ceil | FTrunc | Rint | NearbyInt | Round | RoundEven | IsFpClass => {

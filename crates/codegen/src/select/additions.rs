@@ -3,7 +3,7 @@
 use super::Selector;
 use crate::Target;
 use crate::machine::{Immediate, MBlock, MInst, MachineFunction, Opcode, RegClass, RegisterOperand, Traits};
-use lemmac_ir::{Op, Result, Value};
+use lemmac_ir::{Op, Result, Type, Value};
 use lemmac_rules::{Additions, Input, Phase, RuleSet, Selection};
 
 /// A plain jump counts as selected only if the order of the blocks leaves it an instruction.
@@ -56,9 +56,10 @@ impl<T: Target> Selector<'_, T> {
         };
         let is_suited = |(index, step): (usize, &lemmac_rules::Step)| {
             let row = row(index);
-            // An instruction names a global, and a pseudo-instruction may load a number.
+            // An instruction names a global, and a pseudo-instruction may load a number into a vector register.
             let names_constant = |(kind, &id): (&Immediate, &i64)| {
-                let wanted: &[Op] = if row.encode.is_some() { &[Op::Global] } else { &[Op::Int, Op::Float] };
+                let loads_number = row.encode.is_none() && class_of_step(index) != Some(T::class_of(Type::I64));
+                let wanted: &[Op] = if loads_number { &[Op::Int, Op::Float] } else { &[Op::Global] };
                 *kind != Immediate::Symbol || wanted.contains(&self.function.op(Value(id as u32)))
             };
             let kinds = row.registers[row.has_result.into()..].iter();

@@ -64,10 +64,17 @@ pub fn defined_name(line: &str) -> Option<&str> {
     Some(line.strip_prefix("define ")?.split_once('@')?.1.split_once('(')?.0)
 }
 
+/// The function that a line of C starts to define.
+fn name_in_c(line: &str) -> Option<&str> {
+    let head =
+        line.split_once(") {").filter(|_| line.starts_with(|first: char| first.is_alphabetic() || first == '_'))?;
+    head.0.rsplit_once('(')?.0.rsplit([' ', '*']).next()
+}
+
 fn wants(case: &Case) -> Outcome<Vec<Want<'_>>> {
     let (mut wants, mut function) = (Vec::new(), None);
     for line in case.text.lines().rev() {
-        function = defined_name(line).or(function);
+        function = defined_name(line).or_else(|| name_in_c(line)).or(function);
         if let Some((name, pattern)) = directive(line)
             && let Some(limit) = name.strip_prefix("want").filter(|limit| limit.is_empty() || limit.starts_with(' '))
         {

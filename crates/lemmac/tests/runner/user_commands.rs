@@ -94,7 +94,7 @@ pub const SCRIPTS: &[(&str, &str, &str)] = &[
     ),
     (
         "statistics",
-        r"printf '@g = external global i32\ndefine ptr @f(i64 %%x) {\n%%p = getelementptr i8, ptr @g, i64 %%x\nret ptr %%p }' > a.ll
+        r"printf 'define i64 @f(i64 %%x, i64 %%y) {\nfence seq_cst\n%%p = add i64 %%x, %%y\nret i64 %%p }' > a.ll
           printf 'select s for i64\n  add a, b  =>  ADD.lsl.x a, b, 0\n' > a.rules; lemmac llc -stats -rules a.rules a.ll 2>&1 | tail -n 1
           lemmac prove a.rules > /dev/null; lemmac llc -stats -rules a.rules a.ll
           lemmac compile -stats in.ll -o a 2>/dev/null; lemmac compile in.ll -o b; cmp a b",

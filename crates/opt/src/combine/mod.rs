@@ -17,6 +17,7 @@ mod floats;
 mod freeze;
 mod initializers;
 mod inversion;
+mod library;
 mod members;
 mod memory;
 mod numbering;

@@ -19,6 +19,8 @@ use splice::Splicer;
 const PLAIN_GROWTH: u32 = 8;
 /// For a call in a loop. It is halved if the callee has a loop of its own to spread the call's cost over.
 const LOOP_BONUS: u32 = 45;
+/// Taken off for each of the callee's loops after the first, since rotation will copy part of it.
+const LOOP_PENALTY: u32 = 20;
 /// For `inlinehint`, or for a callee that makes no calls and so leaves all of its caller's registers free.
 const HINT_OR_LEAF_BONUS: u32 = 30;
 /// This is divided among a callee's calls, so that one with hundreds of them does not swell the program.
@@ -163,9 +165,10 @@ impl Inliner {
         let bonuses = [
             (true, PLAIN_GROWTH + SHARED_BONUS / callees.reference_counts[callee.function.id.index()].max(MIN_SHARERS)),
             (module.call_has(caller, call, Attr::InlineHint) || !callee.summary.makes_calls, HINT_OR_LEAF_BONUS),
-            (candidate.is_in_loop, if callee.summary.has_loops { LOOP_BONUS / 2 } else { LOOP_BONUS }),
+            (candidate.is_in_loop, if callee.summary.loops > 0 { LOOP_BONUS / 2 } else { LOOP_BONUS }),
         ];
         let growth: u32 = bonuses.iter().filter(|bonus| bonus.0 && !is_cold).map(|bonus| bonus.1).sum();
+        let growth = growth.saturating_sub(callee.summary.loops.saturating_sub(1).saturating_mul(LOOP_PENALTY));
         let (size, limit) = (callee.summary.size, growth + size_of(caller, call));
         size <= limit || (size <= MAX_CALLEE_SIZE && self.estimator.fits(caller, call, &callee.function, limit))
     }

@@ -1,8 +1,7 @@
 //! What the inliner needs to know of a callee without looking at its body again.
 
-use crate::graph::Graph;
 use crate::queries::{all_values, size_of, static_size};
-use lemmac_ir::{Attr, AttrSet, Function, GlobalId, Module, Op, TailKind};
+use lemmac_ir::{Attr, AttrSet, Block, Function, GlobalId, Module, Op, TailKind};
 
 /// Calls of these mean something else in another function's frame.
 const FRAME_INTRINSICS: [&[u8]; 3] =
@@ -16,7 +15,7 @@ pub struct Summary {
     pub size: u32,
     pub stack_bytes: u64,
     /// Exact once the blocks are numbered in reverse postorder.
-    pub has_loops: bool,
+    pub loops: u32,
     pub makes_calls: bool,
     pub is_recursive: bool,
     pub has_landing_pads: bool,
@@ -30,7 +29,9 @@ impl Summary {
         let is_refused =
             [Attr::NoInline, Attr::OptNone, Attr::Naked, Attr::ReturnsTwice].iter().any(|&attr| attributes.has(attr));
         let is_inlinable = !is_refused && !module[function.id].linkage.is_interposable();
-        let mut summary = Self { is_inlinable, has_loops: Graph::may_have_loops(function), ..Self::default() };
+        let is_header = |&block: &Block| function.predecessors(block).iter().any(|edge| edge.block >= block);
+        let loops = function.blocks().filter(is_header).count() as u32;
+        let mut summary = Self { is_inlinable, loops, ..Self::default() };
         for value in all_values(function) {
             let inst = &function[value];
             if inst.block().is_none() {

@@ -1,4 +1,5 @@
 // Armv8.0 computes with `half` through conversions. A fused product and sum is still rounded only once.
+// check: compile -O2
 // run: all
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +12,8 @@ static void print(_Float16 value) {
   printf(" %x", value == value ? bits : 0xffff);
 }
 
+// 3 * 683 is half way between two halves, and a float would lose a tiny addend that breaks the tie. LLVM's build does.
+// want: fmadd d
 __attribute__((noinline)) static _Float16 fused(_Float16 a, _Float16 b, _Float16 c) { return __builtin_fmaf16(a, b, c); }
 
 int main(void) {
@@ -19,10 +22,9 @@ int main(void) {
     for (int right = 0; right < COUNT; right++) {
       _Float16 a = values[left], b = values[right];
       print(a + b), print(a - b), print(a * b), print(a / b), print(a < b ? -a : __builtin_fabsf16(b));
-      print(__builtin_sqrtf16(a)), print(left * 4999 - right), print((double)a * 1.0001);
+      print(__builtin_elementwise_sqrt(a)), print(left * 4999 - right), print((double)a * 1.0001);
       printf(" %d\n", a > -100 && a < 100 ? (int)a : a == b);
     }
   }
-  // 3 * 683 is 2049, half way between two halves. A float would lose the tiny addend, and the tie would go to 2048.
-  return fused(values[5], values[6], values[10]) != 2050;
+  print(fused(values[4], values[6], values[3]));
 }
