@@ -19,12 +19,11 @@ enum Pass {
     Masks,
 }
 
-const PIPELINE: [(Pass, &str, Level); 10] = [
+const PIPELINE: [(Pass, &str, Level); 9] = [
     (Pass::Local(passes::number), "machine-cse", Level::O1),
     (Pass::Local(passes::merge_accesses), "load-store-vectorizer", Level::O1),
     (Pass::Local(passes::schedule), "machine-scheduler", Level::O1),
     (Pass::Operands, "split-operands", Level::O0),
-    (Pass::Local(passes::empty_arms), "empty-arms", Level::O1),
     (Pass::Local(passes::tie_accumulators), "tie-accumulators", Level::O1),
     (Pass::Allocate(Bank::Vector), "regalloc-vector", Level::O0),
     (Pass::Masks, "exec-masks", Level::O0),

@@ -78,8 +78,9 @@ const fn run<const N: usize>(first: Reg) -> [Reg; N] {
     registers
 }
 
-const CALLEE_SAVED: [Reg; 152] = {
-    let (mut registers, mut count, mut reg) = ([NULL; 152], 0, s(0));
+/// Without the last, `VECTOR_SCRATCH`, which stands for another register.
+const CALLEE_SAVED: [Reg; 151] = {
+    let (mut registers, mut count, mut reg) = ([NULL; 151], 0, s(0));
     while count < registers.len() {
         registers[count] = reg;
         (count, reg) = (count + is_callee_saved(reg) as usize, Reg(reg.0 + 1));

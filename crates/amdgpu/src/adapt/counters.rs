@@ -6,17 +6,12 @@ use lemmac_ir::{Flags, Function, Inst, Op, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-/// A value as the exact sum of another, or of `NONE`, and a small number that is not negative.
+/// A value as the sum of another, or of `NONE`, and a small number that is not negative.
 fn as_sum(function: &Function, value: Value) -> (Value, i64) {
     let small = |value| function.as_i64(value).filter(|number| (0..1 << 16).contains(number));
     match function.op(value) {
         Op::Int if let Some(number) = small(value) => (Value::NONE, number),
-        Op::Add
-            if function[value].flags.has(Flags::NSW)
-                && let Some(number) = small(function.operand(value, 1)) =>
-        {
-            (function.operand(value, 0), number)
-        }
+        Op::Add if let Some(number) = small(function.operand(value, 1)) => (function.operand(value, 0), number),
         _ => (value, 0),
     }
 }
@@ -40,15 +35,17 @@ pub(super) fn merge(function: &mut Function) {
             if kept_start == start {
                 continue;
             }
+            let may_wrap = |input: Value| function.op(input) == Op::Add && !function[input].flags.has(Flags::NSW);
+            let flags = if function.operands(phi).any(may_wrap) { Flags::NONE } else { Flags::NSW };
             for input in function.operand_list(kept) {
-                if function.op(input) == Op::Add && function[input].flags.has(Flags::NSW) {
-                    function[input].flags = Flags::NSW;
+                if function.op(input) == Op::Add {
+                    function[input].flags = if function[input].flags.has(Flags::NSW) { flags } else { Flags::NONE };
                 }
             }
             let (place, distance) =
                 (function.first_insertion_point(block), function.signed_int(ty, start - kept_start));
             let sum = function.insert_before(place, Inst::new(Op::Add, ty), &[kept, distance]);
-            function[sum].flags = Flags::NSW;
+            function[sum].flags = flags;
             function.replace(phi, sum);
         }
     }

@@ -2,27 +2,31 @@
 
 use lemmac_codegen::prepare::build::{Build, split_before};
 use lemmac_ir::{Builder, Function, IntPredicate, Op, Type, Value};
+use lemmac_opt::facts::BitFacts;
 use rustc_hash::FxHashMap;
 
 pub(super) fn add_short_paths(function: &mut Function) {
-    let blocks: Vec<Vec<Value>> = function.blocks().map(|block| function.instructions(block).collect()).collect();
-    for instructions in blocks {
+    let mut facts = BitFacts::default();
+    facts.reset(function);
+    let mut is_long = |&value: &Value| {
+        let op = function.op(value);
+        if !matches!(op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem) || function.ty(value) != Type::I64 {
+            return false;
+        }
+        // Rules do better with a constant divisor, and with an unsigned dividend that is known to be short.
+        let is_short = facts.known_bits(function, function.operand(value, 0)).leading_zeros(64) >= 32;
+        function[value].uses() > 0
+            && !function.is_constant(function.operand(value, 1))
+            && !(is_short && matches!(op, Op::UDiv | Op::URem))
+    };
+    let blocks: Vec<Vec<Value>> =
+        function.blocks().map(|block| function.instructions(block).filter(&mut is_long).collect()).collect();
+    for divisions in blocks {
         let mut quotients = FxHashMap::default();
-        for value in instructions {
-            let (op, is_remainder) = match function.op(value) {
-                _ if function.ty(value) != Type::I64 => continue,
-                op @ (Op::UDiv | Op::SDiv) => (op, false),
-                Op::URem => (Op::UDiv, true),
-                Op::SRem => (Op::SDiv, true),
-                _ => continue,
-            };
-            let operands = [0, 1].map(|index| function.operand(value, index));
-            let is_word = |&operand: &Value| {
-                function.op(operand) == Op::ZExt && function.ty(function.operand(operand, 0)).width() <= 32
-            };
-            if function[value].uses() == 0 || function.is_constant(operands[1]) || operands.iter().all(is_word) {
-                continue;
-            }
+        for value in divisions {
+            let op = if matches!(function.op(value), Op::UDiv | Op::URem) { Op::UDiv } else { Op::SDiv };
+            let (is_remainder, operands) =
+                (function.op(value) != op, [0, 1].map(|index| function.operand(value, index)));
             let quotient = *quotients.entry((op, operands)).or_insert_with(|| divide(function, value, op, operands));
             let builder = &mut function.before(value);
             let product = is_remainder.then(|| builder.binary(Op::Mul, quotient, operands[1]));

@@ -5,13 +5,22 @@ use super::inputs::{Input, Inputs};
 use super::spaces::{Spaces, address_position, declared_space, inherits};
 use super::{all_values, is_placed, place_of_use, refuse};
 use crate::frame::Space;
-use lemmac_ir::{Builder, Function, Inst, IntPredicate, Module, Op, Result, Type, Value};
+use lemmac_ir::{Builder, Function, Inst, IntPredicate, Kind, Module, Op, Result, Type, Types, Value};
 
 /// What a null generic pointer becomes, since offset zero is in use.
 const NOWHERE: i64 = -1;
 
 fn is_short(space: Space) -> bool {
     matches!(space, Space::Local | Space::Private)
+}
+
+/// The readers bound how deep types nest.
+fn holds_short_pointer(types: &Types, ty: Type) -> bool {
+    if !ty.is_aggregate() {
+        return ty.is_ptr() && types.bits_of(ty.scalar()) != 64;
+    }
+    let distinct = if ty.kind() == Kind::Array { 1 } else { types.member_count(ty) };
+    (0..distinct).filter_map(|index| types.member(ty, index)).any(|member| holds_short_pointer(types, member))
 }
 
 fn widen(builder: &mut Builder, inputs: &mut Inputs, offset: Value, space: Space) -> Value {
@@ -39,11 +48,15 @@ pub(super) fn narrow(module: &Module, function: &mut Function, spaces: &Spaces, 
     let is_offset =
         |value: Value| declared.get(value.index()).is_some_and(|ty| ty.is_ptr() && is_short(spaces.of(value)));
     let instructions: Vec<Value> = all_values(function).filter(|&value| is_placed(function, value)).collect();
+    let is_refused = |value: Value| {
+        let ty = function.ty(value);
+        (ty.is_aggregate() || ty.is_vector()) && holds_short_pointer(&module.types, ty)
+    };
+    if let Some(&user) = instructions.iter().find(|&&user| is_refused(user) || function.operands(user).any(is_refused))
+    {
+        return Err(refuse(module, function, user, "a 32-bit pointer in a vector or an aggregate"));
+    }
     for value in all_values(function).filter(|&value| is_offset(value)) {
-        let is_in_aggregate = matches!(function.op(value), Op::ExtractValue | Op::Aggregate);
-        if declared[value.index()].is_vector() || is_in_aggregate {
-            return Err(refuse(module, function, value, "a 32-bit pointer in a vector or an aggregate"));
-        }
         function[value].ty = Type::I32;
         if matches!(function.op(value), Op::Zero | Op::Undef | Op::Poison) {
             let zero = function.int(Type::I32, 0);
@@ -70,8 +83,6 @@ pub(super) fn narrow(module: &Module, function: &mut Function, spaces: &Spaces, 
                 && !matches!(op, Op::LifetimeStart | Op::LifetimeEnd)
             {
                 widen(builder, inputs, operand, spaces.of(operand))
-            } else if op == Op::InsertValue && is_offset(operand) {
-                return Err(refuse(module, function, user, "a 32-bit pointer in a vector or an aggregate"));
             } else {
                 continue;
             };

@@ -126,11 +126,17 @@ impl Splitter<'_> {
         let old = self.old;
         let column = old[to].predecessors.iter().position(|&block| block == from).expect("edges have two ends");
         let mut next = self.machine[to].phis.start as usize;
+        // On an edge, a move would need a mask of its own. Before the branch, the other arm's lanes just overwrite it.
+        let parts_lanes =
+            old.terminator(from).opcode == rows::BRANCH_LANES && old[to].loop_depth == old[from].loop_depth;
         for phi in old.phis_of(to) {
             let (class, input) = (old.classes[phi.result.index()], old.phi_inputs[phi.first_input as usize + column]);
             for (index, piece) in self.values.get(input.index()).cloned().unwrap_or_default().into_iter().enumerate() {
                 let place = self.machine.phis[next + index].first_input as usize + column;
-                self.machine.phi_inputs[place] = self.register_for(piece, bank_of(class));
+                self.machine.phi_inputs[place] = match bank_of(class) {
+                    Bank::Vector if parts_lanes && !self.is_in_vector(&piece) => self.own_copy(piece),
+                    bank => self.register_for(piece, bank),
+                };
             }
             next += units_of(class) as usize;
         }

@@ -97,7 +97,16 @@ impl Splitter<'_> {
         pair
     }
 
-    fn is_in_vector(&self, piece: &Piece) -> bool {
+    /// A vector register that nothing else reads, and that the allocator leaves where it is made.
+    pub(super) fn own_copy(&mut self, piece: Piece) -> VReg {
+        self.copies.remove(&(piece, true));
+        let copy = self.register_for(piece, Bank::Vector);
+        self.copies.remove(&(piece, true));
+        self.machine.insts.last_mut().expect("the copy is new").traits.0 &= !Traits::REMATERIALIZABLE.0;
+        copy
+    }
+
+    pub(super) fn is_in_vector(&self, piece: &Piece) -> bool {
         matches!(piece.source, Source::Register(vreg) if self.machine.classes[vreg.index()] == VECTOR)
     }
 

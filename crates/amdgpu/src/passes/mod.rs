@@ -1,13 +1,11 @@
-//! Improvements to selected code. All but `arms` stay within a block, where `exec` does not change. All but that and
-//! `pairing` run before operands are split, while a value of several registers is still one virtual register.
+//! Improvements to selected code, each within one block, where `exec` does not change. All but `pairing` run
+//! before operands are split, while a value of several registers is still one virtual register.
 
-mod arms;
 mod merge;
 mod number;
 mod pairing;
 mod schedule;
 
-pub use arms::empty_arms;
 pub use merge::merge_accesses;
 pub use number::number;
 pub use pairing::{assign_vcc, tie_accumulators};

@@ -240,6 +240,8 @@ impl Image<'_> {
                 })
             }
             Op::SExt => first.as_number().map(|bits| Sum::number(sign_extend(bits as u64, from))),
+            // Where pointers are shorter, zero is an address in use, and null becomes all ones.
+            Op::AddrSpaceCast if from != to => (from > to && first.as_number() == Some(0)).then(|| Sum::number(-1)),
             Op::Trunc | Op::ZExt | Op::PtrToInt | Op::PtrToAddr | Op::IntToPtr | Op::BitCast | Op::AddrSpaceCast => {
                 if to <= from {
                     Some(first)

@@ -9,3 +9,4 @@ mod meanings;
 mod memory_model;
 mod output;
 mod random;
+mod shapes;

@@ -39,7 +39,7 @@ fn every_form_of_object_reaches_its_variables() {
 }
 
 #[test]
-fn other_hardware_is_refused_by_name() {
+fn what_is_not_supported_is_refused_by_name() {
     for (source, options, name) in [
         ("", "-mcpu=gfx900", "gfx900"),
         ("", "-mattr=+wavefrontsize64", "wave64"),
@@ -48,6 +48,12 @@ fn other_hardware_is_refused_by_name() {
         ("define void @f() \"target-cpu\"=\"gfx1200\" { ret void }", "", "gfx1200"),
         ("define void @f() \"target-features\"=\"+wavefrontsize64\" { ret void }", "", "wave64"),
         ("define amdgpu_ps void @f() { ret void }", "", "amdgpu_ps"),
+        (
+            "define { i32, ptr addrspace(3) } @f(ptr %p) { %v = load { i32, ptr addrspace(3) }, ptr %p\nret { i32, ptr addrspace(3) } %v }",
+            "",
+            "32-bit pointer",
+        ),
+        ("@g = addrspace(1) global ptr addrspacecast (ptr addrspace(3) null to ptr)", "", "addrspacecast"),
     ] {
         let output = Folder::with(source).attempt(&format!("lemmac compile a.ll {options}"));
         let messages = String::from_utf8(output.stderr).unwrap();

@@ -35,10 +35,11 @@ impl Pass<'_> {
         // A longer chain writes some lane twice.
         for _ in 0..=self.ty(part).lanes() {
             match self.function.op(part) {
-                Op::InsertElement if self.function.as_u64(self.function.operand(part, 2)) == Some(lane.into()) => {
-                    return Some(self.function.operand(part, 1));
-                }
-                Op::InsertElement => part = self.function.operand(part, 0),
+                // An index that is not constant may name any lane.
+                Op::InsertElement => match self.function.as_u64(self.function.operand(part, 2))? {
+                    index if index == lane.into() => return Some(self.function.operand(part, 1)),
+                    _ => part = self.function.operand(part, 0),
+                },
                 Op::Splat => return Some(self.function.operand(part, 0)),
                 op if op.is_constant() => return self.function.constant_member(&self.module.types, part, lane.into()),
                 _ => break,
