@@ -62,7 +62,7 @@ fn counters_that_keep_their_distance_become_one() {
           %again = icmp ult i32 %old, %end\nbr i1 %again, label %loop, label %done
         done:";
     let text = check("", body, |word| (0..=word & 7).map(|old| old * (old + 1)).sum());
-    assert_eq!(text.matches("s_add_i32").count(), 1, "{text}");
+    assert!(!text.lines().any(|line| line.contains("s_mov_b32") && line.ends_with(", 1")), "{text}");
 }
 
 #[test]
