@@ -69,7 +69,9 @@ impl Places {
     ) {
         let has = |attr| attributes.iter().any(|set| set.has(attr));
         let number = |name| attributes.iter().find_map(|set| set.int(name));
-        let is_block = whole.kind() == Kind::Array && parts.iter().all(|part| *part == parts[0]);
+        // LLVM passes an array of narrow integers member by member.
+        let is_block = whole.kind() == Kind::Array
+            && parts.iter().all(|&part| part == parts[0] && !(part.is_scalar_int() && part.width() < 64));
         match parts {
             [] => {}
             [_] if has(Attr::StructRet) => out.push(Location::Register(RESULT_ADDRESS)),

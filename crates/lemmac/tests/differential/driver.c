@@ -1,10 +1,11 @@
 // Runs both compilations of each generated function on the same inputs, and prints where they differ.
+// With RECORD, it writes the inputs and then the oracle's outputs, for code that runs elsewhere.
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { POOL = 2048, ROUNDS = 40 };
+enum { POOL = 2048, OUTPUT = 4096, ROUNDS = 40 };
 
 // The generator knows this layout.
 struct input {
@@ -15,7 +16,7 @@ struct input {
     long double quads[POOL / 16];
 };
 
-typedef void function(const struct input *, uint8_t *);
+typedef void function(const struct input *, uint8_t *, const struct input *);
 extern function *const tested_all[], *const oracle_all[];
 
 static uint64_t state = 1;
@@ -52,16 +53,26 @@ static void print(const char *name, const uint8_t *bytes, int start) {
 
 int main(void) {
     static struct input inputs[ROUNDS];
-    static _Alignas(16) uint8_t got[POOL + 32], expected[POOL + 32];
+    static _Alignas(16) uint8_t got[OUTPUT + 32], expected[OUTPUT + 32];
     for (int round = 0; round < ROUNDS; round++) fill(&inputs[round], round);
+#ifdef RECORD
+    fwrite(inputs, sizeof inputs, 1, stdout);
+    for (int index = 0; oracle_all[index]; index++) {
+        for (int round = 0; round < ROUNDS; round++) {
+            memset(expected, 0x5a, OUTPUT);
+            oracle_all[index](&inputs[round], expected, inputs);
+            fwrite(expected, OUTPUT, 1, stdout);
+        }
+    }
+#else
     for (int index = 0; tested_all[index]; index++) {
         // The number comes first, so that a crash shows whose it is.
         printf("\n%d", index), fflush(stdout);
         for (int round = 0; round < ROUNDS; round++) {
-            memset(got, 0x5a, POOL), memset(expected, 0x5a, POOL);
-            oracle_all[index](&inputs[round], expected);
-            tested_all[index](&inputs[round], got);
-            if (memcmp(got, expected, POOL)) {
+            memset(got, 0x5a, OUTPUT), memset(expected, 0x5a, OUTPUT);
+            oracle_all[index](&inputs[round], expected, inputs);
+            tested_all[index](&inputs[round], got, inputs);
+            if (memcmp(got, expected, OUTPUT)) {
                 int at = 0;
                 while (got[at] == expected[at]) at++;
                 printf(" round %d, from byte %d:", round, at & -16);
@@ -70,4 +81,5 @@ int main(void) {
             }
         }
     }
+#endif
 }

@@ -62,10 +62,22 @@ impl std::fmt::Display for Operand {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Default, Debug)]
+pub enum Target {
+    #[default]
+    AArch64,
+    Amdgpu,
+}
+
+#[derive(Default)]
 pub struct Generator {
-    state: u64,
+    pub target: Target,
+    pub state: u64,
     names: u32,
-    body: String,
+    slots: String,
+    pub body: String,
+    /// The slots that hold a large function's variables, with the shapes of their values.
+    pub variables: Vec<Operand>,
     /// Declarations and functions that the body needs.
     pub support: String,
     declared: BTreeSet<String>,
@@ -73,7 +85,7 @@ pub struct Generator {
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        Self { state: seed << 32, names: 0, body: String::new(), support: String::new(), declared: BTreeSet::new() }
+        Self { state: seed << 32, ..Self::default() }
     }
 
     /// SplitMix64.
@@ -100,10 +112,28 @@ impl Generator {
         self.pick(&words.split_whitespace().collect::<Vec<_>>())
     }
 
-    pub fn function(&mut self, index: usize) -> String {
-        self.statement();
-        let (support, body) = (std::mem::take(&mut self.support), std::mem::take(&mut self.body));
-        format!("{support}define internal void @f{index}(ptr %in, ptr %out) {{\n{body}  ret void\n}}\n")
+    /// All that was generated since the last function. `%shared` is an input that is the same in every round.
+    pub fn finish(&mut self, index: usize) -> String {
+        let [support, slots, body] = [&mut self.support, &mut self.slots, &mut self.body].map(std::mem::take);
+        self.variables.clear();
+        format!(
+            "{support}define internal void @f{index}(ptr %in, ptr %out, ptr %shared) {{\n{slots}{body}  ret void\n}}\n"
+        )
+    }
+
+    pub fn slot(&mut self, ty: impl std::fmt::Display) -> String {
+        let name = format!("%{}", self.fresh_name());
+        writeln!(self.slots, "  {name} = alloca {ty}").unwrap();
+        name
+    }
+
+    pub fn read(&mut self, variable: &Operand) -> Operand {
+        self.emit(variable.shape, format!("load {}, ptr {}", variable.shape, variable.name))
+    }
+
+    /// AMDGPU has neither `fp128`, nor division and conversions of integers wider than 64 bits.
+    pub fn is_too_wide(&self, width: u32) -> bool {
+        self.target == Target::Amdgpu && width > 64
     }
 
     pub fn lanes(&mut self) -> u32 {
@@ -121,7 +151,11 @@ impl Generator {
     }
 
     pub fn float_shape(&mut self, lanes: u32) -> Shape {
-        let width = self.pick(if lanes < 4 { &[16, 32, 64, 128][..] } else { &[16, 32, 32, 32, 64, 64] });
+        let width = self.pick(if lanes < 4 && !self.is_too_wide(128) {
+            &[16, 32, 64, 128][..]
+        } else {
+            &[16, 32, 32, 32, 64, 64]
+        });
         Shape { is_float: true, width, lanes }
     }
 
@@ -214,7 +248,8 @@ impl Generator {
     pub fn input(&mut self, shape: Shape) -> Operand {
         let (bytes, size) = (shape.bits().div_ceil(8), if shape.is_float { shape.width / 8 } else { 1 });
         let offset = POOL * size.ilog2() + size * self.below((POOL - bytes) / size);
-        let address = self.address("%in", offset);
+        let base = if !self.variables.is_empty() && self.one_in(3) { "%shared" } else { "%in" };
+        let address = self.address(base, offset);
         if shape.width.is_multiple_of(8) {
             return self.emit(shape, format!("load {shape}, ptr {address}, align 1"));
         }
@@ -233,8 +268,13 @@ impl Generator {
         self.cast("bitcast", &bits, shape)
     }
 
-    /// An input, a constant or an extension.
+    /// A variable, an input, a constant or an extension.
     pub fn operand(&mut self, shape: Shape) -> Operand {
+        let alike: Vec<_> = self.variables.iter().filter(|variable| variable.shape == shape).cloned().collect();
+        if !alike.is_empty() && self.one_in(2) {
+            let chosen = self.below(alike.len() as u32);
+            return self.read(&alike[chosen as usize]);
+        }
         match self.below(8) {
             0 | 1 if !shape.is_float => self.constant_from(shape, |this| this.number(shape.width)),
             0 => Operand { shape, name: "zeroinitializer".into() },

@@ -1,79 +1,100 @@
-//! Random functions over odd widths, vectors, aggregates and switches, compiled by lemmac and by `llc-22`, linked to
-//! one driver and compared under QEMU. `LEMMAC_SEEDS=FIRST..END` runs other seeds.
+//! Random functions over odd widths, vectors, floats, aggregates and any control flow, compiled by lemmac for both
+//! targets and compared with LLVM's code. `LEMMAC_SEEDS=FIRST..END` runs other seeds.
 
 mod generator;
+mod judge;
 mod operations;
+mod programs;
 mod statements;
 
-use generator::Generator;
-use std::path::Path;
-use std::process::{Command, Output};
+use generator::{Generator, Target};
+use judge::{Fault, Judge, WAYS};
+use programs::{MAX_PARTS, Program};
+use std::ops::Range;
 
-const FUNCTIONS_PER_SEED: usize = 250;
+const STATEMENTS_PER_SEED: usize = 250;
+const PROGRAMS_PER_SEED: u64 = 20;
 
-fn attempt(folder: &Path, program: &str, arguments: &str) -> Output {
-    let output = Command::new(program).args(arguments.split(' ')).current_dir(folder).output();
-    output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"))
-}
-
-fn run(folder: &Path, program: &str, arguments: &str) {
-    let output = attempt(folder, program, arguments);
-    assert!(output.status.success(), "{program} {arguments}:\n{}", String::from_utf8_lossy(&output.stderr));
-}
-
-fn write_module(folder: &Path, prefix: &str, functions: &[String]) {
-    let table: String = (0..functions.len()).map(|index| format!("ptr @f{index}, ")).collect();
-    let text = format!(
-        "target triple = \"aarch64-unknown-linux-gnu\"\n@{prefix}_all = constant [{} x ptr] [{table}ptr null]\n{}",
-        functions.len() + 1,
-        functions.concat()
-    );
-    std::fs::write(folder.join(format!("{prefix}.ll")), text).unwrap();
-}
-
-fn generate(seed: u64) -> Vec<String> {
-    let mut generator = Generator::new(seed);
-    (0..FUNCTIONS_PER_SEED).map(|index| generator.function(index)).collect()
-}
-
-/// Describes each function that gives other results than the oracle's.
-fn compare(folder: &Path, functions: &[String], command: &str) -> Vec<String> {
-    let compiled = attempt(folder, env!("CARGO_BIN_EXE_lemmac"), &format!("{command} tested.ll -o tested.o"));
-    if !compiled.status.success() {
-        return vec![String::from_utf8_lossy(&compiled.stderr).into_owned()];
-    }
-    run(folder, "clang-22", "--target=aarch64-linux-gnu -fuse-ld=lld driver.o tested.o oracle.o -lm -o both");
-    let output = attempt(folder, "qemu-aarch64", "-cpu cortex-a72 -L /usr/aarch64-linux-gnu both");
-    let mut report = String::from_utf8_lossy(&output.stdout).into_owned();
-    if !output.status.success() {
-        report += &format!(" {}", output.status);
-    }
-    assert!(!output.status.success() || report.lines().count() == functions.len() + 1);
-    let differences = report.lines().filter_map(|line| line.split_once(' '));
-    differences
-        .map(|(index, how)| format!("{how}\n{}", index.parse().map_or("", |index: usize| &functions[index])))
-        .collect()
+fn seeds() -> Range<u64> {
+    let seeds = std::env::var("LEMMAC_SEEDS").unwrap_or("1..3".into());
+    let (first, end) = seeds.split_once("..").expect("LEMMAC_SEEDS is FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 #[test]
-fn random_functions_agree_with_llvm() {
-    let seeds = std::env::var("LEMMAC_SEEDS").unwrap_or("1..4".into());
-    let (first, end) = seeds.split_once("..").expect("LEMMAC_SEEDS is FIRST..END");
-    let temporary = tempfile::tempdir().unwrap();
-    let folder = temporary.path();
-    std::fs::write(folder.join("driver.c"), include_str!("driver.c")).unwrap();
-    run(folder, "clang-22", "--target=aarch64-linux-gnu -O1 -c driver.c");
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
-        let functions = generate(seed);
-        write_module(folder, "tested", &functions);
-        write_module(folder, "oracle", &functions);
-        run(folder, "llc-22", "-O1 -expand-fp-convert-bits=128 -relocation-model=pic -filetype=obj oracle.ll");
-        for command in ["llc -O0 -filetype=obj", "llc -O2 -filetype=obj", "compile -O2"] {
-            let failures = compare(folder, &functions, command);
-            if !failures.is_empty() {
-                let (count, shown) = (failures.len(), failures[..failures.len().min(5)].join("\n"));
-                panic!("{count} failures of `{command}` with seed {seed}, in {}:\n{shown}", temporary.keep().display());
+fn single_statements_agree_with_llvm() {
+    let judge = Judge::new(Target::AArch64);
+    for seed in seeds() {
+        let mut generator = Generator::new(seed);
+        let function = |index| {
+            generator.statement();
+            generator.finish(index)
+        };
+        let functions: Vec<_> = (0..STATEMENTS_PER_SEED).map(function).collect();
+        assert!(judge.prepare(&functions), "LLVM cannot compile seed {seed}");
+        for way in &WAYS[..3] {
+            if let Some(Fault { function, message }) = judge.first_fault(way, functions.len()) {
+                let (text, folder) = (function.map_or("", |index| &functions[index]), judge.folder.keep());
+                panic!("`{way}` with seed {seed}, in {}: {message}\n{text}", folder.display());
             }
         }
     }
+}
+
+fn prepare(judge: &Judge, programs: &[Program]) -> bool {
+    let mut generator = Generator::new(0);
+    generator.target = judge.target;
+    let function = |(index, program): (usize, &Program)| {
+        program.write(&mut generator);
+        generator.finish(index)
+    };
+    judge.prepare(&programs.iter().enumerate().map(function).collect::<Vec<_>>())
+}
+
+/// Leaves out ever shorter runs of parts, as long as the function still fails.
+fn reduce(mut program: Program, fails: impl Fn(&Program) -> bool) -> Program {
+    for length in [32, 8, 2, 1] {
+        for start in (0..MAX_PARTS).step_by(length) {
+            let mut smaller = program.clone();
+            smaller.left_out.extend(start..start + length);
+            if smaller.left_out.len() > program.left_out.len() && fails(&smaller) {
+                program = smaller;
+            }
+        }
+    }
+    program
+}
+
+fn assert_programs_agree(target: Target) {
+    let (judge, mut judged) = (Judge::new(target), 0);
+    for seed in seeds() {
+        let numbers = seed * PROGRAMS_PER_SEED..(seed + 1) * PROGRAMS_PER_SEED;
+        let programs: Vec<_> = numbers.map(|seed| Program { seed, left_out: Default::default() }).collect();
+        if !prepare(&judge, &programs) {
+            eprintln!("LLVM cannot compile seed {seed}");
+            continue;
+        }
+        judged += 1;
+        for way in WAYS {
+            let Some(fault) = judge.first_fault(way, programs.len()) else { continue };
+            let alone = |program: &Program| {
+                prepare(&judge, std::slice::from_ref(program)).then(|| judge.first_fault(way, 1))?
+            };
+            let culprit = fault.function.or_else(|| programs.iter().position(|program| alone(program).is_some()));
+            let reduced = culprit.map(|index| reduce(programs[index].clone(), |program| alone(program).is_some()));
+            let message = reduced.as_ref().and_then(alone).unwrap_or(fault).message;
+            panic!("`{way}` with seed {seed}, reduced in {}: {message}", judge.folder.keep().display());
+        }
+    }
+    assert!(judged > 0);
+}
+
+#[test]
+fn aarch64_programs_agree_with_llvm() {
+    assert_programs_agree(Target::AArch64);
+}
+
+#[test]
+fn amdgpu_programs_agree_with_llvm() {
+    assert_programs_agree(Target::Amdgpu);
 }

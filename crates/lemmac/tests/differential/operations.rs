@@ -1,6 +1,6 @@
 //! One random operation on a value.
 
-use crate::generator::{Generator, Operand, Shape};
+use crate::generator::{Generator, Operand, Shape, Target};
 
 impl Generator {
     pub fn operation(&mut self, value: &Operand) -> Operand {
@@ -31,9 +31,11 @@ impl Generator {
         let name = self.word(
             "add add sub sub mul mul and or xor shl shl lshr lshr ashr ashr udiv urem sdiv srem icmp icmp icmp smin smax \
              umin umax sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat abs ctlz cttz ctpop bswap bitreverse fshl \
-             fshr scmp ucmp overflow overflow resize resize resize resize resize sitofp uitofp",
+             fshr scmp ucmp overflow overflow resize resize resize resize resize sitofp uitofp flags flags flags",
         );
         match name {
+            "udiv" | "urem" | "sdiv" | "srem" | "sitofp" | "uitofp" if self.is_too_wide(shape.width) => value.clone(),
+            "flags" if shape.width > 3 => self.with_flags(value),
             "shl" | "lshr" | "ashr" => {
                 let amount = self.bounded(shape, shape.width);
                 self.binary(name, value, &amount)
@@ -102,6 +104,19 @@ impl Generator {
         }
     }
 
+    /// Flags that hold, since the operands are made small first.
+    fn with_flags(&mut self, value: &Operand) -> Operand {
+        let (shape, other) = (value.shape, self.operand(value.shape));
+        let half = Self::splat(shape, (shape.width / 2 + 1).into());
+        let [left, right] = [value, &other].map(|operand| self.binary("lshr", operand, &half));
+        let raised = self.binary("shl nuw", &left, &half);
+        match self.pick(&["add nuw nsw", "sub nsw", "mul nuw nsw", "icmp samesign ult", "or disjoint", "ashr exact"]) {
+            name @ "or disjoint" => self.binary(name, &raised, &right),
+            name @ "ashr exact" => self.binary(name, &raised, &Self::splat(shape, 2)),
+            name => self.binary(name, &left, &right),
+        }
+    }
+
     fn float_operation(&mut self, value: &Operand) -> Operand {
         let shape = value.shape;
         let name = self.word(
@@ -113,6 +128,8 @@ impl Generator {
                 let other = self.operand(shape);
                 self.binary(name, value, &other)
             }
+            // Its result depends on the library.
+            "sin" if self.target == Target::Amdgpu => value.clone(),
             "fneg" => self.emit(shape, format!("fneg {value}")),
             // LLVM cannot compile these.
             "minimum" | "maximum" if shape.width == 128 => value.clone(),
@@ -135,7 +152,7 @@ impl Generator {
             }
             "fptosi" | "fptoui" => {
                 let mut result = self.int_shape(shape.lanes);
-                result.width = result.width.max(2);
+                result.width = if self.is_too_wide(result.width) { 64 } else { result.width.max(2) };
                 let limit =
                     Self::splat(shape.ints(64), 1 << (result.width - 1).min(if shape.width == 16 { 15 } else { 62 }));
                 let limit = self.cast("uitofp", &limit, shape);
@@ -147,7 +164,7 @@ impl Generator {
             }
             "fptosi.sat" | "fptoui.sat" => {
                 let mut result = self.int_shape(shape.lanes);
-                result.width = result.width.min(128);
+                result.width = if self.is_too_wide(result.width) { 64 } else { result.width.min(128) };
                 self.intrinsic(result, name, &[result, shape], &[value])
             }
             "is.fpclass" => {
@@ -240,7 +257,7 @@ impl Generator {
                 if divides || result.lanes == 0 { self.cast("bitcast", &bits, result) } else { bits }
             }
             "memory" => {
-                let address = self.named(format!("alloca {shape}"));
+                let address = self.slot(shape);
                 self.line(format!("store volatile {value}, ptr {address}"));
                 self.emit(shape, format!("load volatile {shape}, ptr {address}"))
             }
@@ -294,7 +311,7 @@ impl Generator {
                 self.named(format!("select {condition}, {ty} {whole}, {ty} zeroinitializer"))
             }
             _ => {
-                let address = self.named(format!("alloca {ty}"));
+                let address = self.slot(&ty);
                 self.line(format!("store {ty} {whole}, ptr {address}"));
                 self.named(format!("load {ty}, ptr {address}"))
             }
