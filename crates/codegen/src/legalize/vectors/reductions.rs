@@ -18,9 +18,9 @@ impl Pass<'_> {
         };
         let step = reduction_step(op).expect("a reduction");
         let part = self.ty(parts[0]);
-        let may_reorder =
-            ty.is_int() || (inst.flags.has(Flags::REASSOC) && ty.lanes().is_multiple_of(part.lanes().max(1)));
-        let lanes = if may_reorder && ty.lanes() > 2 && self.has(step, part) {
+        let may_reorder = ty.is_int() || inst.flags.has(Flags::REASSOC);
+        let can_fill = ty.lanes().is_multiple_of(part.lanes().max(1)) || ty.is_int() && self.has(Op::BitSelect, part);
+        let lanes = if may_reorder && can_fill && ty.lanes() > 2 && self.has(step, part) {
             let combined = self.combine_parts(step, parts, ty.lanes());
             self.reduce_part(op, step, combined)
         } else {
