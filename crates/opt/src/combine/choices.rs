@@ -43,9 +43,11 @@ impl Walk<'_> {
         };
         let choice = self.function.operand(value, position);
         let is_phi = match self.function.op(choice) {
-            Op::Phi if self.function[choice].block() == inst.block() => true,
+            Op::Phi if self.function[choice].block() == inst.block() && !self.state.trial.is_running() => true,
             // One lane's zero divisor makes a whole arm undefined, though other lanes may still choose that arm.
-            Op::Select if inst.op.may_trap() && inst.ty.is_vector() => return None,
+            Op::Select if inst.op.may_trap() && self.function.ty(self.function.operand(choice, 0)).is_vector() => {
+                return None;
+            }
             // Its condition may be poison, though its arms are not.
             Op::Select if inst.op == Op::Freeze => return None,
             Op::Select => false,

@@ -86,14 +86,7 @@ impl Walk<'_> {
     pub(super) fn simplify_load(&mut self, load: Value) -> Option<Value> {
         let (inst, address) = (self.function[load], self.function.operand(load, 0));
         if inst.access().is_plain() {
-            if self.function.op(address) == Op::Global
-                && let Some(constant) = initializers::read(self.module, self.function, address, inst.ty)
-            {
-                return Some(constant);
-            }
-            if let Some(earlier) = self.dominating_access(address, load)
-                && let Some(value) = self.forward(earlier, load)
-            {
+            if let Some(value) = self.known_contents(load).or_else(|| self.chosen_contents(load)) {
                 return Some(value);
             }
             self.record_access(address, load, self.state.accesses.version);
@@ -103,6 +96,36 @@ impl Walk<'_> {
             self.promise_range(load);
         }
         None
+    }
+
+    #[inline]
+    fn known_contents(&mut self, load: Value) -> Option<Value> {
+        let (ty, address) = (self.function.ty(load), self.function.operand(load, 0));
+        if self.function.op(address) == Op::Global
+            && let Some(constant) = initializers::read(self.module, self.function, address, ty)
+        {
+            return Some(constant);
+        }
+        let earlier = self.dominating_access(address, load)?;
+        self.forward(earlier, load)
+    }
+
+    /// A load from a select of two addresses whose contents are known is a select of those.
+    fn chosen_contents(&mut self, load: Value) -> Option<Value> {
+        let (ty, address) = (self.function.ty(load), self.function.operand(load, 0));
+        if self.function.op(address) != Op::Select {
+            return None;
+        }
+        let operands = self.function.operand_list(address);
+        self.function.retain(address);
+        let mut contents = |arm: Value| {
+            self.function.set_operand(load, 0, arm);
+            self.known_contents(load)
+        };
+        let arms = contents(operands[1]).and_then(|if_true| Some([operands[0], if_true, contents(operands[2])?]));
+        self.function.set_operand(load, 0, address);
+        self.function.release(address);
+        Some(self.build(load, Inst::new(Op::Select, ty), &arms?))
     }
 
     fn forward(&mut self, earlier: Access, load: Value) -> Option<Value> {

@@ -22,6 +22,7 @@ mod members;
 mod memory;
 mod numbering;
 mod rules;
+mod selects;
 mod unreached;
 mod vectors;
 mod versions;
@@ -57,6 +58,7 @@ struct State {
     versions: versions::Versions,
     accesses: memory::Accesses,
     demanded: demanded::DemandedBits,
+    trial: selects::trial::Trial,
     /// By block.
     visited: Vec<bool>,
     is_unreached: Vec<bool>,
@@ -92,8 +94,11 @@ impl Combiner {
     pub fn run_keeping_blocks(&mut self, module: &Module, function: &mut Function) {
         let dominators = Dominators::of(function);
         let sizes = |function: &Function| {
-            let live: usize = dominators.preorder().iter().map(|&block| function.instructions(block).count()).sum();
-            (live, function.value_count())
+            // Trials use up ids, so only those that are in the code count.
+            let live = dominators.preorder().iter().flat_map(|&block| function.instructions(block));
+            live.fold((0, 0), |(count, ids), value| {
+                (count + 1, ids + value.index() + function.operands(value).map(Value::index).sum::<usize>())
+            })
         };
         for _ in 0..MAX_WALKS {
             let before = sizes(function);
@@ -178,6 +183,7 @@ impl Walk<'_> {
         let op = self.function.op(value);
         if op != Op::Phi {
             self.substitute_constants(value);
+            self.substitute_choices(value);
         }
         match op {
             Op::Store => self.visit_store(value),
@@ -263,6 +269,9 @@ impl Walk<'_> {
     /// A simplified instruction before `anchor`, or an existing value that equals it. The result stays alive until the
     /// walk leaves the current instruction.
     fn build(&mut self, anchor: Value, inst: Inst, operands: &[Value]) -> Value {
+        if self.state.trial.is_running() {
+            return self.imagine(anchor, inst, operands);
+        }
         let value = self.function.insert_before(anchor, inst, operands);
         self.simplify_new(value)
     }
@@ -348,10 +357,11 @@ impl Walk<'_> {
             .or_else(|| self.join_conditions(value))
             .or_else(|| self.apply_rules(value))
             .or_else(|| self.simplify_floats(value))
-            .or_else(|| self.regroup_conditions(value))
             .or_else(|| self.simplify_arithmetic(value))
             .or_else(|| self.rearrange_lanes(value))
             .or_else(|| self.fold_into_choice(value))
+            .or_else(|| self.simplify_choices(value))
+            .or_else(|| self.regroup_conditions(value))
     }
 
     fn swap_operands(&mut self, value: Value) {

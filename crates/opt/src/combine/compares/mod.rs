@@ -19,7 +19,7 @@ const MAX_STEPS: usize = 6;
 const MAX_DYING: usize = 16;
 
 /// How many pure instructions go with `root`, itself included, if those in `kept` stay.
-fn dying(function: &Function, root: Value, kept: &[Value]) -> u32 {
+pub(super) fn dying(function: &Function, root: Value, kept: &[Value]) -> u32 {
     let (mut dead, mut lost_uses) = (SmallVec::<[Value; MAX_DYING]>::new(), SmallVec::<[Value; 32]>::new());
     dead.push(root);
     let mut index = 0;

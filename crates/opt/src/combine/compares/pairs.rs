@@ -212,7 +212,7 @@ impl Walk<'_> {
     }
 
     /// Keeps what `attempt` builds only if that is fewer instructions than go with `root`.
-    pub(super) fn if_cheaper(
+    pub(in crate::combine) fn if_cheaper(
         &mut self,
         root: Value,
         attempt: impl FnOnce(&mut Self) -> Option<Value>,
