@@ -110,9 +110,9 @@ impl Walk<'_> {
             .or_else(|| is_logic.then(|| self.minimize_booleans(value))?)
             .or_else(|| match self.function.op(value) {
                 Op::Select => (self.make_bitwise(value).or_else(|| self.simplify_arms(value)))
+                    .or_else(|| self.hoist_compared_casts(value))
                     .or_else(|| self.hoist_from_arms(value))
                     .or_else(|| self.hoist_from_bounded_arm(value))
-                    .or_else(|| self.hoist_compared_casts(value))
                     .or_else(|| self.select_on_exchange(value))
                     .or_else(|| self.select_to_phi(value)),
                 Op::And | Op::Or if is_logic => self.simplify_conjuncts(value),

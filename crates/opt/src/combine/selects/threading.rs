@@ -2,7 +2,7 @@
 //! maximum is likewise the `and` or the `or` of two compares.
 
 use super::arms::{Assumption, is_transparent};
-use super::{is_extreme, opposite};
+use super::{is_extreme, opposite, poison_spreads};
 use crate::combine::Walk;
 use crate::combine::inversion::complemented;
 use lemmac_ir::{Flags, Inst, IntPredicate, Op, Value};
@@ -158,7 +158,8 @@ impl Walk<'_> {
         let side = operands.iter().position(|&operand| self.is_extreme_of_complements(operand, MAX_NESTING))?;
         let (extreme, complement) = (operands[side], operands[1 - side]);
         // A complement with more users than the difference and the extreme would stay.
-        let pays = self.is_beside(extreme, root) && self.function[complement].uses() <= 2;
+        let users = 1 + u32::from(poison_spreads(self.function, complement, extreme));
+        let pays = self.is_beside(extreme, root) && self.function[complement].uses() <= users;
         operands[1 - side] = complemented(self.function, complement).filter(|_| pays)?;
         operands[side] = self.build_opposite(extreme, extreme);
         let ones = self.function.signed_int(ty, -1);
