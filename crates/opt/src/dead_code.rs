@@ -42,7 +42,7 @@ impl DeadCode {
 }
 
 #[inline]
-fn has_effect(module: &Module, function: &Function, value: Value) -> bool {
+pub fn has_effect(module: &Module, function: &Function, value: Value) -> bool {
     if function.op(value) != Op::Call {
         return !function[value].is_removable();
     }

@@ -103,6 +103,7 @@ impl Combiner {
         for _ in 0..MAX_WALKS {
             let before = sizes(function);
             self.walk(module, function, &dominators, false);
+            calls::remove_unused(module, function);
             if sizes(function) == before && !self.state.demanded.has_changed {
                 break;
             }
@@ -191,6 +192,10 @@ impl Walk<'_> {
             Op::CondBr => self.visit_conditional_branch(value),
             Op::Switch => self.visit_switch(value),
             Op::Assume => self.visit_assume(value),
+            Op::Ret => {
+                self.restrict_returned_float(value);
+                self.visit_operation(value);
+            }
             _ => self.visit_operation(value),
         }
         if self.state.versions.is_write(value) {
@@ -342,6 +347,7 @@ impl Walk<'_> {
             Op::IsConstant => return self.edits_blocks.then(|| self.function.bool(false)),
             Op::ExtractElement => self.simplify_extract_element(value),
             Op::ICmp => self.simplify_compare(value).or_else(|| self.compare_packed_lanes(value)),
+            Op::FCmp if !self.state.floats.is_strict => self.decide_float_compare(value),
             Op::Or => self.merge_loads(value),
             Op::Xor => self.sink_not(value),
             Op::PtrToInt => self.simplify_address_of(value),

@@ -4,14 +4,16 @@
 //! current place. Nothing is cached: questions are rare, and each has a budget.
 
 mod condition;
+mod math;
 mod outcomes;
 #[cfg(test)]
 mod tests;
 mod transfer;
 
 pub use condition::FloatCondition;
+pub use math::{Math, MathCall};
 pub use outcomes::{Key, Outcomes, Readings, bits_at, key_of};
-pub use transfer::possible_orders;
+pub use transfer::{excluded_by, possible_orders};
 
 use lemmac_ir::{
     Attr, AttrSet, Block, Dominators, Flags, FloatClasses, FloatFormat, Function, Kind, Module, Op, Type, Value,
@@ -135,7 +137,8 @@ struct Question<'a> {
     budget: u32,
 }
 
-fn allowed_by(attributes: &AttrSet) -> FloatClasses {
+/// The classes that `nofpclass` leaves.
+pub fn allowed_by(attributes: &AttrSet) -> FloatClasses {
     !attributes.text("nofpclass").and_then(FloatClasses::from_words).unwrap_or(FloatClasses::NONE)
 }
 
@@ -164,7 +167,7 @@ impl Question<'_> {
             }
             Op::Poison => return FloatClasses::NONE,
             Op::Argument => return allowed_by(self.module.attributes(function.id).parameter(inst.extra() as usize)),
-            Op::Call => return self.classes_of_call(value),
+            Op::Call => return self.classes_of_call(value, depth, is_current),
             _ if depth == MAX_DEPTH || self.budget == 0 => return FloatClasses::ALL,
             _ => self.budget -= 1,
         }
@@ -198,18 +201,24 @@ impl Question<'_> {
                     operands[index] =
                         if is_repeated { operands[0] } else { self.classes(operand(index), depth + 1, is_current) };
                 }
-                transfer::classes(op, operands.map(|classes| transfer::with_flags(inst.flags, classes)), is_square)
+                let operands = operands.map(|classes| transfer::with_flags(inst.flags, classes));
+                let is_poison = operands[..function.operand_count(value)].contains(&FloatClasses::NONE);
+                transfer::classes(op, operands, is_square).when(!is_poison)
             }
             _ => FloatClasses::ALL,
         }
     }
 
-    fn classes_of_call(&self, call: Value) -> FloatClasses {
+    fn classes_of_call(&mut self, call: Value, depth: u32, is_current: bool) -> FloatClasses {
         let [site, callee] = self.module.call_attributes(self.function, call).map(|list| allowed_by(&list.result));
-        let name = self.module.direct_callee(self.function, call).map_or(&[][..], |id| &*self.module[id].name);
-        let is_any = |stems: &[&str]| stems.iter().any(|stem| name.starts_with(stem.as_bytes()));
-        let impossible = FloatClasses::NEGATIVES.when(is_any(&["llvm.exp.", "llvm.exp2.", "llvm.exp10."]))
-            | FloatClasses::INFINITIES.when(is_any(&["llvm.sin.", "llvm.cos."]));
-        site & callee & !impossible
+        let math = MathCall::of(self.module, self.function, call).filter(|_| depth < MAX_DEPTH && self.budget != 0);
+        let Some(MathCall { kind, first, last }) = math else { return site & callee };
+        self.budget -= 1;
+        let (flags, is_even) =
+            (self.function[call].flags, self.function.as_u64(last).is_some_and(|power| power % 2 == 0));
+        let mut classes_of = |argument| transfer::with_flags(flags, self.classes(argument, depth + 1, is_current));
+        let classes =
+            kind.classes(classes_of(first), if kind == Math::Power { classes_of(last) } else { FloatClasses::ALL });
+        site & callee & classes & !FloatClasses::NEGATIVES.when(kind == Math::WholePower && is_even)
     }
 }

@@ -1,5 +1,6 @@
 //! The transfer functions and the outcomes of conditions against evaluation, in `half`.
 
+use super::Math;
 use super::outcomes::{Outcomes, Readings, key_of};
 use super::transfer;
 use lemmac_ir::{ApInt, Datum, Flags, FloatClasses, FloatFormat, Inst, Op, Type, Types, evaluate};
@@ -62,6 +63,39 @@ fn conversions_have_the_predicted_classes() {
         for bits in [0, 1, (1 << width) - 1, 1 << (width - 1), (1 << (width - 1)) - 1] {
             let found = HALF.classify(run(inst, Type::int(width), &[bits]));
             assert!(transfer::of_integer(&inst, width, Some(HALF)).meets(found), "{op:?} i{width} {bits}");
+        }
+    }
+}
+
+#[test]
+fn functions_have_the_predicted_classes() {
+    type Meaning = fn(f32, f32) -> f32;
+    let functions: [(&str, Meaning); 17] = [
+        ("exp", |number, _| number.exp()),
+        ("exp2", |number, _| number.exp2()),
+        ("exp10", |number, _| 10f32.powf(number)),
+        ("log", |number, _| number.ln()),
+        ("log2", |number, _| number.log2()),
+        ("log10", |number, _| number.log10()),
+        ("pow", f32::powf),
+        ("powi", |base, exponent| base.powi(exponent as i32)),
+        ("ldexp", |number, exponent| (f64::from(number) * 2f64.powi((exponent as i32).clamp(-500, 500))) as f32),
+        ("sin", |number, _| number.sin()),
+        ("tan", |number, _| number.tan()),
+        ("sinh", |number, _| number.sinh()),
+        ("tanh", |number, _| number.tanh()),
+        ("asin", |number, _| number.asin()),
+        ("atan", |number, _| number.atan()),
+        ("cos", |number, _| number.cos()),
+        ("cosh", |number, _| number.cosh()),
+    ];
+    let sizes = [0.0, 1e-45, f32::MIN_POSITIVE, 0.5, 1.0, 2.0, 3.0, 200.0, f32::MAX, f32::INFINITY, f32::NAN];
+    let numbers = || sizes.into_iter().flat_map(|size| [size, -size]);
+    let class = |number: f32| FloatFormat::of(Type::FLOAT).unwrap().classify(number.to_bits().into());
+    for (name, meaning) in functions {
+        for (first, last) in numbers().flat_map(|first| numbers().map(move |last| (first, last))) {
+            let predicted = Math::named(name.as_bytes()).unwrap().classes(class(first), class(last));
+            assert!(predicted.meets(class(meaning(first, last))), "{name}({first}, {last})");
         }
     }
 }

@@ -9,6 +9,7 @@ pub const UNORDERED: u8 = FloatPredicate::Uno as u8;
 
 /// Finite, and not zero.
 const ORDINARY: Classes = Classes(Classes::NORMALS.0 | Classes::SUBNORMALS.0);
+const FINITE: Classes = Classes(ORDINARY.0 | Classes::ZEROS.0);
 
 /// What a value may count as, when it is an operand or the result of an instruction with these flags.
 pub(super) fn with_flags(flags: Flags, classes: Classes) -> Classes {
@@ -17,7 +18,7 @@ pub(super) fn with_flags(flags: Flags, classes: Classes) -> Classes {
 }
 
 /// The classes that these flags make poison.
-pub(super) fn excluded_by(flags: Flags) -> Classes {
+pub fn excluded_by(flags: Flags) -> Classes {
     Classes::NANS.when(flags.has(Flags::NNAN)) | Classes::INFINITIES.when(flags.has(Flags::NINF))
 }
 
@@ -37,9 +38,10 @@ fn sides(classes: Classes) -> Classes {
 fn sum(left: Classes, right: Classes) -> Classes {
     let (either, both, opposed) = (left | right, left & right, left & right.negated());
     let has_zeros = left.meets(Classes::ZEROS) && right.meets(Classes::ZEROS) && either.meets(Classes::POSITIVE_ZERO);
+    let with_finite = left.when(right.meets(FINITE)) | right.when(left.meets(FINITE));
     Classes::NANS.when(either.meets(Classes::NANS) || opposed.meets(Classes::INFINITIES))
-        | (either | sides(both & Classes::NORMALS)) & Classes::INFINITIES
-        | sides(either & ORDINARY) & ORDINARY
+        | (with_finite | both | sides(both & Classes::NORMALS)) & Classes::INFINITIES
+        | sides(with_finite & ORDINARY) & ORDINARY
         | both & Classes::NEGATIVE_ZERO
         | Classes::POSITIVE_ZERO.when(has_zeros || opposed.meets(ORDINARY))
 }
@@ -49,7 +51,11 @@ fn product(left: Classes, right: Classes, is_square: bool) -> Classes {
     let (either, both_meet) = (left | right, |classes| left.meets(classes) && right.meets(classes));
     let crosses = |first: Classes, second: Classes| first.meets(Classes::ZEROS) && second.meets(Classes::INFINITIES);
     let is_invalid = !is_square && (crosses(left, right) || crosses(right, left));
-    let sizes = (either & (Classes::ZEROS | Classes::INFINITIES)).with_either_sign()
+    let absorbs = |size: Classes| {
+        size.when(left.meets(size) && right.meets(size | ORDINARY) || right.meets(size) && left.meets(ORDINARY))
+    };
+    let sizes = absorbs(Classes::ZEROS)
+        | absorbs(Classes::INFINITIES)
         | (ORDINARY | Classes::ZEROS).when(both_meet(ORDINARY))
         | Classes::INFINITIES.when(both_meet(Classes::NORMALS));
     let signs = Classes::POSITIVES.when(sides(left).meets(right))
@@ -97,7 +103,8 @@ pub(super) fn classes(op: Op, [first, second, third]: [Classes; 3], is_square: b
         Op::FRem => {
             let is_nan =
                 first.meets(Classes::NANS | Classes::INFINITIES) || second.meets(Classes::NANS | Classes::ZEROS);
-            Classes::NANS.when(is_nan) | sides(first) & !Classes::INFINITIES
+            let remainders = first & Classes::ZEROS | sides_of_ordinary & FINITE;
+            Classes::NANS.when(is_nan) | remainders.when(second.meets(ORDINARY | Classes::INFINITIES))
         }
         Op::Fma | Op::FMulAdd => {
             // The product is not rounded, so it, or what is left of it in the sum, may be too small for any number.

@@ -47,7 +47,9 @@ impl Walk<'_> {
             Op::FCmp => {
                 let compare = (!is_direct).then(|| compare(false)).flatten();
                 let simpler = compare.map(|compare| self.build_float_compare(root, *subject, compare, inst.flags));
-                simpler.or_else(|| self.test_argument(root, condition))
+                simpler
+                    .or_else(|| self.test_argument(root, condition))
+                    .or_else(|| self.test_chosen_float(root, condition))
             }
             // A test of the sign stays, since selects are matched against it.
             Op::ICmp if !frees_operands || classes.is_none() || outcomes.cuts().eq([0]) => None,
@@ -136,6 +138,30 @@ impl Walk<'_> {
         Some(self.build_float_compare(root, size, compare, flags))
     }
 
+    /// A compare of a choice between a float and a constant, which a condition on that float makes.
+    fn test_chosen_float(&mut self, root: Value, condition: &FloatCondition) -> Option<Value> {
+        let (FloatCondition { subject: select, outcomes, .. }, function) = (condition, &*self.function);
+        let choice = (function.op(*select) == Op::Select)
+            .then(|| FloatCondition::of(function, function.operand(*select, 0)))??;
+        let arms = [1, 2].map(|index| function.operand(*select, index));
+        let constant = *arms.iter().find(|&&arm| function.op(arm) == Op::Float)?;
+        let position = arms.iter().position(|&arm| arm == choice.subject)?;
+        let outcome = outcomes.at(key_of(outcomes.format, function.bits_of(constant).to_u128()?));
+        let fixed = Outcomes::new(outcomes.format, std::iter::empty(), |_| outcome);
+        let whole = if position == 0 {
+            choice.outcomes.choose(outcomes, &fixed)
+        } else {
+            choice.outcomes.choose(&fixed, outcomes)
+        };
+        let possible = self.float_classes(choice.subject) & !choice.excluded;
+        let readings = self.state.floats.mode(function.ty(*select)).readings;
+        if let Some(outcome) = whole.as_constant(possible, readings) {
+            return Some(self.function.int(self.function.ty(root), outcome.into()));
+        }
+        let compare = whole.as_compare(possible, readings, false)?;
+        Some(self.build_float_compare(root, choice.subject, compare, Flags::NONE))
+    }
+
     fn test_converted_integer(&mut self, root: Value, condition: &FloatCondition) -> Option<Value> {
         let FloatCondition { subject, outcomes, .. } = condition;
         let (integer, is_signed) = self.converted_integer(*subject)?;
@@ -162,7 +188,7 @@ impl Walk<'_> {
     }
 
     /// Decides a compare of two values by their classes.
-    pub(super) fn decide_float_compare(&mut self, compare: Value) -> Option<Value> {
+    pub(in crate::combine) fn decide_float_compare(&mut self, compare: Value) -> Option<Value> {
         let inst = self.function[compare];
         let [left, right] = [0, 1].map(|side| self.float_classes(self.function.operand(compare, side)));
         let possible = possible_orders(inst.flags, left, right);

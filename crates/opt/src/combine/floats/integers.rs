@@ -73,17 +73,23 @@ impl Walk<'_> {
             || self.whole_of_conversion(float).is_some_and(|whole| whole.is_exact_in(format))
     }
 
+    /// The integer whose conversion a constant is.
+    pub(super) fn whole_constant(&mut self, float: Value) -> Option<i64> {
+        let (ty, types) = (self.function.ty(float), &self.module.types);
+        let wide = fold(self.function, types, Inst::new(Op::FPToSI, ty.with_element(Type::I64)), &[float])?;
+        let number = self.function.as_i64(wide)?;
+        (fold(self.function, types, Inst::new(Op::SIToFP, ty), &[wide]) == Some(float)).then_some(number)
+    }
+
     /// The integer of type `ty` that a conversion or a constant holds.
     fn exact_whole(&mut self, float: Value, ty: Type) -> Option<Whole> {
-        let (float_type, types) = (self.function.ty(float), &self.module.types);
+        let float_type = self.function.ty(float);
         if self.function.op(float) != Op::Float {
             let whole = self.whole_of_conversion(float).filter(|whole| self.function.ty(whole.integer) == ty)?;
             return whole.is_exact_in(FloatFormat::of(float_type)?).then_some(whole);
         }
-        let wide = fold(self.function, types, Inst::new(Op::FPToSI, ty.with_element(Type::I64)), &[float])?;
-        let number = self.function.as_i64(wide)?;
-        let is_exact = fold(self.function, types, Inst::new(Op::SIToFP, float_type), &[wide]) == Some(float);
-        let integer = is_exact.then(|| self.function.signed_int(ty, number))?;
+        let number = self.whole_constant(float)?;
+        let integer = self.function.signed_int(ty, number);
         Some(Whole { integer, low: number.into(), high: number.into(), may_be_zero: number == 0, alignment: 0 })
     }
 
@@ -167,6 +173,33 @@ impl Walk<'_> {
         let ((integer, _), format) = (self.converted_integer(float)?, FloatFormat::of(self.function.ty(float))?);
         let inst = Inst::new(self.function.op(float), self.function.ty(value)).with_flags(self.function[float].flags);
         self.converts_exactly(float, format).then(|| self.build(value, inst, &[integer]))
+    }
+
+    /// A choice between a converted integer and a bound on it is made before the conversion, if a minimum or a maximum
+    /// then makes it.
+    #[inline]
+    pub(super) fn choose_among_integers(&mut self, select: Value) -> Option<Value> {
+        let [condition, then, otherwise] = [0, 1, 2].map(|index| self.function.operand(select, index));
+        let (conversion, constant) =
+            if self.function.op(then) == Op::Float { (otherwise, then) } else { (then, otherwise) };
+        let (integer, _) = self.converted_integer(conversion)?;
+        if self.function.op(constant) != Op::Float
+            || self.function.op(condition) != Op::ICmp
+            || self.function.operand(condition, 0) != integer
+        {
+            return None;
+        }
+        let (ty, number) = (self.function.ty(integer), self.whole_constant(constant)?);
+        let (convert, bound) =
+            (Inst::new(self.function.op(conversion), self.function.ty(select)), self.function.signed_int(ty, number));
+        if fold(self.function, &self.module.types, convert, &[bound]) != Some(constant) {
+            return None;
+        }
+        let operands = if conversion == then { [condition, integer, bound] } else { [condition, bound, integer] };
+        self.if_cheaper(select, |walk| {
+            let chosen = walk.build(select, Inst::new(Op::Select, ty), &operands);
+            Some(walk.build(select, convert, &[chosen]))
+        })
     }
 
     /// Rounding leaves an integer, an infinity and a NaN as they are.
