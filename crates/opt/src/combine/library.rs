@@ -94,7 +94,7 @@ impl Walk<'_> {
                 Some(self.build(call, Inst::new(Op::Abs, ty), &[number, overflow_is_poison]))
             }
             (Routine::Math(op, format), arguments) => {
-                let is_declared_so = op.arity().is_some_and(|arity| arity as usize == arguments.len())
+                let is_declared_so = op.arity().is_some_and(|arity| arity == arguments.len())
                     && operands[1..].iter().chain([&call]).all(|&value| self.function.ty(value) == format);
                 let may_set_errno = op == Op::Sqrt && module.call_effects(self.function, call) != Effects::NONE;
                 (is_declared_so && !may_set_errno).then(|| self.build(call, Inst::new(op, ty), arguments))
