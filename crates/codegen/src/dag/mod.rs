@@ -92,7 +92,8 @@ impl Walk<'_> {
         let inst = function[value];
         if function.is_constant(function.operand(value, 0)) {
             let operands = function.operand_list(value);
-            if let Some(constant) = fold(function, &self.module.types, inst, &operands)
+            if !spreads_poison(function, value)
+                && let Some(constant) = fold(function, &self.module.types, inst, &operands)
                 && !is_vector_of_addresses(function, constant)
             {
                 return Some(constant);
@@ -157,6 +158,14 @@ impl Walk<'_> {
         *known = value;
         None
     }
+}
+
+/// Calls and legalization regroup lanes with bitcasts, and then a poison lane must not take its neighbours with it.
+fn spreads_poison(function: &Function, value: Value) -> bool {
+    let source = function.operand(value, 0);
+    function.op(value) == Op::BitCast
+        && function.op(source) == Op::Aggregate
+        && function.operands(source).any(|lane| function.op(lane) == Op::Poison)
 }
 
 fn put_constant_on_the_right(function: &mut Function, value: Value) {

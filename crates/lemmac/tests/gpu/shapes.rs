@@ -53,6 +53,18 @@ fn a_short_vector_touches_only_its_own_bytes() {
 }
 
 #[test]
+fn a_poison_lane_leaves_its_neighbour_alone() {
+    let callee = "define internal <2 x i16> @pair() noinline { ret <2 x i16> <i16 77, i16 poison> }";
+    let body =
+        "%pair = call <2 x i16> @pair()\n%low = extractelement <2 x i16> %pair, i32 0\n%result = zext i16 %low to i32";
+    check(callee, body, |_| 77);
+    let body = "%swapped = call <3 x i16> @llvm.bswap.v3i16(<3 x i16> <i16 1, i16 2, i16 3>)
+        %cell = alloca <4 x i16>, addrspace(5)\nstore <3 x i16> %swapped, ptr addrspace(5) %cell
+        %result = load volatile i32, ptr addrspace(5) %cell";
+    check("", body, |_| 0x0200_0100);
+}
+
+#[test]
 fn counters_that_keep_their_distance_become_one() {
     let body = "%end = and i32 %word, 7\nbr label %loop
         loop:
