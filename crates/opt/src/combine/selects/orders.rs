@@ -58,7 +58,13 @@ struct Tree<'a> {
     comparisons: usize,
 }
 
-impl Tree<'_> {
+impl<'a> Tree<'a> {
+    fn of(function: &'a Function, root: Value, ty: Type, depth: u32) -> Self {
+        let mut tree = Self { function, ty, variables: SmallVec::new(), operations: SmallVec::new(), comparisons: 0 };
+        tree.gather(root, depth, false);
+        tree
+    }
+
     fn is_operation(&self, value: Value) -> bool {
         let (function, inst) = (self.function, &self.function[value]);
         let first = || function.operand(value, 0);
@@ -198,22 +204,28 @@ fn compared_type(function: &Function, mut value: Value) -> Option<Type> {
 impl Walk<'_> {
     pub(super) fn minimize_orders(&mut self, root: Value) -> Option<Value> {
         let ty = compared_type(self.function, root).filter(|ty| ty.lanes() == self.function.ty(root).lanes())?;
-        let best = [2, 5].into_iter().find_map(|depth| self.cheapest_order(root, ty, depth))?;
+        let best = {
+            let function = &*self.function;
+            let [shallow, deep] = [2, 5].map(|depth| Tree::of(function, root, ty, depth));
+            let is_deeper = deep.operations != shallow.operations;
+            self.cheapest_order(root, &shallow).or_else(|| is_deeper.then(|| self.cheapest_order(root, &deep))?)?
+        };
         self.build_sketch(root, &best)
     }
 
-    fn cheapest_order(&self, root: Value, ty: Type, depth: u32) -> Option<Sketch> {
-        let function = &*self.function;
-        let mut tree = Tree { function, ty, variables: SmallVec::new(), operations: SmallVec::new(), comparisons: 0 };
-        tree.gather(root, depth, false);
+    fn cheapest_order(&self, root: Value, tree: &Tree) -> Option<Sketch> {
+        let function = tree.function;
+        let has_complement = || tree.operations.iter().any(|&operation| function.op(operation) == Op::Xor);
         // Fewer comparisons than variables say nothing twice.
         let repeats = tree.comparisons >= tree.variables.len()
-            || tree.operations.len() > tree.variables.len()
+            || tree.operations.len() > tree.variables.len() && (tree.variables.len() == 2 || has_complement())
             || function.op(root) == Op::ICmp && tree.variables.len() == 2 && tree.operations.len() == 2;
         if !(2..=MAX_VARIABLES).contains(&tree.variables.len()) || !repeats || tree.operations.last() != Some(&root) {
             return None;
         }
-        let table: Vec<_> = tree.cases().map(|ranks| (ranks, tree.evaluate(&ranks))).collect();
+        let row =
+            |ranks: [i8; MAX_VARIABLES]| Some((ranks, tree.evaluate(&ranks))).filter(|row| row.1 != Cell::Other(root));
+        let table: Vec<_> = tree.cases().map(row).collect::<Option<_>>()?;
         let is_strict = |&&variable: &&Value| super::poison_spreads(function, variable, root);
         let variables: Vec<_> =
             tree.variables.iter().filter(is_strict).map(|&used| Sketch::of(function, used)).collect();
@@ -222,7 +234,6 @@ impl Walk<'_> {
             let cell = if let Cell::Rank(_) = cell { Cell::Rank(0) } else { cell };
             match cell {
                 _ if seen.contains(&cell) => continue,
-                Cell::Other(value) if value == root => return None,
                 Cell::Other(value) => results.push(Sketch::of(function, value)),
                 Cell::Number(bits) => results.push(Sketch::number(function.ty(root), bits)),
                 Cell::Rank(_) => results.extend_from_slice(&variables),

@@ -9,12 +9,23 @@ use smallvec::SmallVec;
 const MAX_EDGES: usize = 8;
 const MAX_NESTING: u32 = 3;
 
+#[inline]
+fn can_be_decided(op: Op) -> bool {
+    matches!(op, Op::Select | Op::SCmp | Op::UCmp)
+}
+
 impl Walk<'_> {
     #[inline]
     pub(in crate::combine) fn substitute_choices(&mut self, user: Value) {
+        let function = &*self.function;
+        if function.raw_operands(user).iter().any(|&operand| can_be_decided(function.op(operand))) {
+            self.substitute_arms(user);
+        }
+    }
+
+    fn substitute_arms(&mut self, user: Value) {
         for index in 0..self.function.operand_count(user) {
-            let choice = self.function.raw_operands(user)[index];
-            if matches!(self.function.op(choice), Op::Select | Op::SCmp | Op::UCmp)
+            if can_be_decided(self.function.op(self.function.operand(user, index)))
                 && let Some(chosen) = self.chosen_for(user, index)
             {
                 self.function.set_operand(user, index, chosen);
