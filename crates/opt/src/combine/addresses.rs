@@ -2,7 +2,7 @@
 
 use super::Walk;
 use crate::alias::split_offset;
-use lemmac_ir::{Attr, Flags, Function, GlobalKind, Inst, IntPredicate, Linkage, MdKind, Op, Value, sign_extend};
+use lemmac_ir::{Attr, Flags, Function, GlobalKind, Inst, IntPredicate, Linkage, MdKind, Op, Type, Value, sign_extend};
 use smallvec::SmallVec;
 
 /// How far two pointers are followed to a base that they share, and how many of all those steps may be variable.
@@ -25,7 +25,13 @@ impl Walk<'_> {
         let inst = self.function[value];
         let (base, index) = (self.function.operand(value, 0), self.function.operand(value, 1));
         let index_type = self.function.ty(index);
-        let Some(count) = self.function.as_i64(index) else { return self.split_constant_index(value) };
+        if self.function.op(base) == Op::Poison || self.function.op(index) == Op::Poison {
+            return Some(self.function.poison(inst.ty));
+        }
+        let Some(count) = self.function.as_i64(index) else {
+            return (self.split_constant_index(value).or_else(|| self.undo_exact_division(value)))
+                .or_else(|| self.cancel_steps(value));
+        };
         let offset = count.wrapping_mul(inst.extra().into());
         if offset == 0 {
             return Some(base);
@@ -44,6 +50,36 @@ impl Walk<'_> {
         let flags = if fits { inst.flags & inner.flags } else { Flags::NONE };
         let bytes = self.function.signed_int(index_type, inner_offset.wrapping_add(offset));
         Some(self.build(value, step(&inst, 1, flags), &[self.function.operand(base, 0), bytes]))
+    }
+
+    /// A stride multiplies back what an exact division took from the index.
+    fn undo_exact_division(&mut self, value: Value) -> Option<Value> {
+        let function = &*self.function;
+        let (inst, [base, index]) = (function[value], [0, 1].map(|position| function.operand(value, position)));
+        let constant = || function.as_i64(function.operand(index, 1)).and_then(|number| u32::try_from(number).ok());
+        let divisor = match function.op(index) {
+            Op::AShr | Op::LShr => 1u32.checked_shl(constant()?)?,
+            Op::SDiv | Op::UDiv => constant()?,
+            _ => return None,
+        };
+        (function[index].flags.has(Flags::EXACT) && divisor == inst.extra()).then_some(())?;
+        let is_signed = matches!(function.op(index), Op::AShr | Op::SDiv);
+        let flags = if is_signed { inst.flags.without(Flags::NUW) } else { Flags::NONE };
+        Some(self.build(value, step(&inst, 1, flags), &[base, function.operand(index, 0)]))
+    }
+
+    /// `(p + i) + (j - i)` is `p + j`, and so is `(p + (j - i)) + i`.
+    fn cancel_steps(&mut self, value: Value) -> Option<Value> {
+        let function = &*self.function;
+        let (inst, inner) = (function[value], function.operand(value, 0));
+        (function.op(inner) == Op::PtrAdd && function[inner].extra() == inst.extra()).then_some(())?;
+        let [first, second] = [inner, value].map(|step| function.operand(step, 1));
+        let minuend = |difference, subtracted| {
+            (function.op(difference) == Op::Sub && function.operand(difference, 1) == subtracted)
+                .then(|| function.operand(difference, 0))
+        };
+        let total = minuend(first, second).or_else(|| minuend(second, first))?;
+        Some(self.build(value, step(&inst, inst.extra(), Flags::NONE), &[function.operand(inner, 0), total]))
     }
 
     /// `p[i + C]` is `(p + i)[C]`, so that neighbouring elements share the variable part.
@@ -76,12 +112,13 @@ impl Walk<'_> {
     pub(super) fn simplify_pointer_difference(&mut self, value: Value) -> Option<Value> {
         let (function, ty) = (&*self.function, self.function.ty(value));
         let pointer = |index| {
-            let cast = function.operand(value, index);
+            let operand = function.operand(value, index);
+            let cast = if function.op(operand) == Op::Trunc { function.operand(operand, 0) } else { operand };
             (function.op(cast) == Op::PtrToInt).then(|| function.operand(cast, 0))
         };
         let (end, start) = (pointer(0)?, pointer(1)?);
         let index_type = self.module.types.index_type(function.ty(end));
-        if ty.width() > index_type.width() || index_type.width() > 64 {
+        if function.ty(end) != function.ty(start) || ty.width() > index_type.width() || index_type.width() > 64 {
             return None;
         }
         let ((end_base, end_offset), (start_base, start_offset)) =
@@ -96,25 +133,51 @@ impl Walk<'_> {
         if steps.iter().filter(|step| !function.is_constant(function.operand(step.0, 1))).count() > MAX_VARIABLE_STEPS {
             return None;
         }
+        // Each partial sum of two such steps is a distance within one object.
+        let is_within = steps.len() <= 2 && steps.iter().all(|step| function[step.0].flags.has(Flags::INBOUNDS));
+        let exact = if is_within { Flags::NSW } else { Flags::NONE };
         let mut total = self.function.zero(index_type);
         for (step, op) in steps {
             let (inst, index) = (self.function[step], self.function.operand(step, 1));
             let stride = self.function.int(index_type, inst.extra().into());
             let flags = if inst.flags.has(Flags::NUSW) { Flags::NSW } else { Flags::NONE } | inst.flags & Flags::NUW;
             let bytes = self.build(value, Inst::new(Op::Mul, index_type).with_flags(flags), &[index, stride]);
-            total = self.build(value, Inst::new(op, index_type), &[total, bytes]);
+            total = self.build(value, Inst::new(op, index_type).with_flags(exact), &[total, bytes]);
         }
-        Some(if ty == index_type { total } else { self.build(value, Inst::new(Op::Trunc, ty), &[total]) })
+        Some(self.zero_extend_or_truncate(value, total, ty))
     }
 
     /// The address of a pointer that was made from an integer. The other way round would lose where a pointer is from.
     pub(super) fn simplify_address_of(&mut self, cast: Value) -> Option<Value> {
-        let (ty, pointer) = (self.function.ty(cast), self.function.operand(cast, 0));
-        let integer = (self.function.op(pointer) == Op::IntToPtr).then(|| self.function.operand(pointer, 0))?;
-        let (types, pointer_type) = (&self.module.types, self.function.ty(pointer));
-        let is_integral = !types.layout().non_integral_address_spaces.contains(&pointer_type.address_space());
-        (is_integral && self.function.ty(integer) == ty && types.bits_of(ty) <= types.bits_of(pointer_type))
-            .then_some(integer)
+        let (function, types) = (&*self.function, &self.module.types);
+        let (ty, pointer) = (function.ty(cast), function.operand(cast, 0));
+        let (inst, address_type) = (function[pointer], types.index_type(function.ty(pointer)));
+        let is_step = inst.op == Op::PtrAdd && inst.uses() == 1;
+        let base = if is_step { function.operand(pointer, 0) } else { pointer };
+        if !matches!(function.op(base), Op::IntToPtr | Op::Zero)
+            || types.layout().non_integral_address_spaces.contains(&inst.ty.address_space())
+            || types.bits_of(address_type) != types.bits_of(inst.ty)
+        {
+            return None;
+        }
+        let integer =
+            if function.op(base) == Op::Zero { self.function.zero(address_type) } else { function.operand(base, 0) };
+        let mut address = self.zero_extend_or_truncate(cast, integer, address_type);
+        if is_step {
+            let factors = [self.function.operand(pointer, 1), self.function.int(address_type, inst.extra().into())];
+            let bytes = self.build(cast, Inst::new(Op::Mul, address_type), &factors);
+            address = self.build(cast, Inst::new(Op::Add, address_type), &[address, bytes]);
+        }
+        Some(self.zero_extend_or_truncate(cast, address, ty))
+    }
+
+    fn zero_extend_or_truncate(&mut self, anchor: Value, value: Value, ty: Type) -> Value {
+        let op = match self.function.ty(value).width().cmp(&ty.width()) {
+            std::cmp::Ordering::Less => Op::ZExt,
+            std::cmp::Ordering::Equal => return value,
+            std::cmp::Ordering::Greater => Op::Trunc,
+        };
+        self.build(anchor, Inst::new(op, ty), &[value])
     }
 
     pub(super) fn simplify_pointer_compare(&mut self, compare: Value) -> Option<Value> {

@@ -32,6 +32,9 @@ impl Walk<'_> {
             _ if self.function[call].uses() == 0 => None,
             name if name.starts_with(b"llvm.objectsize.") => self.object_size(call, self.edits_blocks),
             name if name.starts_with(b"llvm.vector.reverse.") => self.reverse_lanes(call),
+            name if name.starts_with(b"llvm.vector.extract.") || name.starts_with(b"llvm.vector.insert.") => {
+                self.move_subvector(call)
+            }
             _ if let Some(math) = self.math_call(call) => {
                 self.simplify_math_call(call, math).or_else(|| self.number(call))
             }

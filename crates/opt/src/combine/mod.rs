@@ -21,6 +21,7 @@ mod library;
 mod members;
 mod memory;
 mod numbering;
+mod phis;
 mod rules;
 mod selects;
 mod unreached;
@@ -192,6 +193,7 @@ impl Walk<'_> {
             Op::CondBr => self.visit_conditional_branch(value),
             Op::Switch => self.visit_switch(value),
             Op::Assume => self.visit_assume(value),
+            Op::Phi if self.sink_common_operation(value) => {}
             Op::Ret => {
                 self.restrict_returned_float(value);
                 self.visit_operation(value);
@@ -304,7 +306,7 @@ impl Walk<'_> {
         match self.function.op(value) {
             Op::Load => self.simplify_load(value),
             Op::Call => self.simplify_call(value),
-            Op::Phi => self.simplify_phi(value).or_else(|| self.number(value)),
+            Op::Phi => self.simplify_phi(value).or_else(|| self.recall_condition(value)).or_else(|| self.number(value)),
             op if op.is_pure() => {
                 let simpler = self.simplify_pure(value).or_else(|| self.number(value));
                 if simpler.is_none() {
@@ -342,6 +344,7 @@ impl Walk<'_> {
         let special = match self.function.op(value) {
             Op::PtrAdd => return self.simplify_step(value),
             Op::ExtractValue => return self.simplify_extract_value(value),
+            Op::InsertValue => return self.simplify_insert_value(value),
             Op::Expect => return Some(first),
             // Callees are finished before they are inlined, so no later walk would know more.
             Op::IsConstant => return self.edits_blocks.then(|| self.function.bool(false)),
@@ -366,6 +369,7 @@ impl Walk<'_> {
             .or_else(|| self.simplify_arithmetic(value))
             .or_else(|| self.rearrange_lanes(value))
             .or_else(|| self.fold_into_choice(value))
+            .or_else(|| self.merge_phis(value))
             .or_else(|| self.simplify_choices(value))
             .or_else(|| self.regroup_conditions(value))
     }

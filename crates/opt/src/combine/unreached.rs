@@ -20,7 +20,12 @@ impl Walk<'_> {
             return;
         }
         self.state.is_unreached[block.index()] = true;
-        let mut value = self.function.previous(self.function.last(block));
+        let terminator = self.function.last(block);
+        if self.function.op(terminator) == Op::Ret && self.function.operand_count(terminator) == 1 {
+            let poison = self.function.poison(self.function.ty(self.function.operand(terminator, 0)));
+            self.function.set_operand(terminator, 0, poison);
+        }
+        let mut value = self.function.previous(terminator);
         while value.is_some() {
             let ty = self.function.ty(value);
             if self.function[value].uses() == 0 && self.function.op(value) != Op::LandingPad {

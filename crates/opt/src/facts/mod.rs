@@ -265,6 +265,8 @@ pub fn can_make_poison(function: &Function, value: Value) -> bool {
         }
         Trunc | ZExt | SExt | PtrToInt | IntToPtr | BitCast | SMin | SMax | UMin | UMax | SCmp | UCmp => false,
         CtPop | BSwap | BitReverse | FShl | FShr | UMulHigh | SMulHigh | Splat | ExtractValue | InsertValue => false,
+        SAddSat | UAddSat | SSubSat | USubSat | ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor => false,
+        SAddOverflow | UAddOverflow | SSubOverflow | USubOverflow | SMulOverflow | UMulOverflow => false,
         FNeg | FAdd | FSub | FMul | FDiv | FCmp | FPTrunc | FPExt | UIToFP | SIToFP | FAbs => false,
         _ => true,
     }

@@ -126,3 +126,12 @@ join:
   %either = phi i8 [ %quotient, %divides ], [ %x, %entry ]
   ret i8 %either
 }
+
+; want 2: extractvalue
+define i1 @overflow_excludes_a_zero_factor(i4 %x, i4 %y) {
+  %pair = call { i4, i1 } @llvm.umul.with.overflow.i4(i4 %x, i4 %y)
+  %overflows = extractvalue { i4, i1 } %pair, 1
+  %is_set = icmp ne i4 %x, 0
+  %both = select i1 %overflows, i1 %is_set, i1 false
+  ret i1 %both
+}

@@ -88,3 +88,36 @@ define i8 @frozen_select_of_constants(i1 %c) {
   %frozen = freeze i8 %chosen
   ret i8 %frozen
 }
+
+; want: ret \{ i8, i1 \} %pair
+define { i8, i1 } @copy_of_every_member({ i8, i1 } %pair) {
+  %number = extractvalue { i8, i1 } %pair, 0
+  %flag = extractvalue { i8, i1 } %pair, 1
+  %half = insertvalue { i8, i1 } poison, i8 %number, 0
+  %copy = insertvalue { i8, i1 } %half, i1 %flag, 1
+  ret { i8, i1 } %copy
+}
+
+; want: insertvalue
+define [2 x i8] @copy_of_one_member([2 x i8] %from, [2 x i8] %to) {
+  %first = extractvalue [2 x i8] %from, 0
+  %mixed = insertvalue [2 x i8] %to, i8 %first, 0
+  ret [2 x i8] %mixed
+}
+
+; want no: i8 %lost, 0
+define { i8, i8 } @overwritten_member(i8 %lost, i8 %other, i8 %kept) {
+  %first = insertvalue { i8, i8 } poison, i8 %lost, 0
+  %second = insertvalue { i8, i8 } %first, i8 %other, 1
+  %third = insertvalue { i8, i8 } %second, i8 %kept, 0
+  ret { i8, i8 } %third
+}
+
+; want 1: shufflevector <2 x i8> %low, <2 x i8> %high, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+define <4 x i8> @subvectors_are_shuffles(<4 x i8> %old, <2 x i8> %low, <2 x i8> %high) {
+  %half = call <4 x i8> @llvm.vector.insert.v4i8.v2i8(<4 x i8> %old, <2 x i8> %low, i64 0)
+  %whole = call <4 x i8> @llvm.vector.insert.v4i8.v2i8(<4 x i8> %half, <2 x i8> %high, i64 2)
+  ret <4 x i8> %whole
+}
+
+declare <4 x i8> @llvm.vector.insert.v4i8.v2i8(<4 x i8>, <2 x i8>, i64)

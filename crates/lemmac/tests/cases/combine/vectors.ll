@@ -131,3 +131,43 @@ define i1 @compare_of_a_packed_splat(i4 %x) {
   %less = icmp slt i8 %packed, 51
   ret i1 %less
 }
+
+; want 1: trunc <2 x i16> %x to <2 x i8>
+define <2 x i8> @low_halves_are_a_truncation(<2 x i16> %x) {
+  %bytes = bitcast <2 x i16> %x to <4 x i8>
+  %low = shufflevector <4 x i8> %bytes, <4 x i8> poison, <2 x i32> <i32 0, i32 2>
+  ret <2 x i8> %low
+}
+
+; want 1: bswap
+define i32 @reversed_bytes(i32 %x) {
+  %bytes = bitcast i32 %x to <4 x i8>
+  %reversed = shufflevector <4 x i8> %bytes, <4 x i8> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %swapped = bitcast <4 x i8> %reversed to i32
+  ret i32 %swapped
+}
+
+; want 1: shufflevector <2 x i8> %x
+define <2 x i8> @shuffle_between_opposite_casts(<2 x i8> %x) {
+  %wide = sext <2 x i8> %x to <2 x i32>
+  %swapped = shufflevector <2 x i32> %wide, <2 x i32> poison, <2 x i32> <i32 1, i32 0>
+  %narrow = trunc <2 x i32> %swapped to <2 x i8>
+  ret <2 x i8> %narrow
+}
+
+; want 1: shufflevector
+define <2 x i8> @lanes_chosen_by_masks(<2 x i8> %x, <2 x i8> %y) {
+  %first = and <2 x i8> %x, <i8 -1, i8 0>
+  %second = and <2 x i8> %y, <i8 0, i8 -1>
+  %both = or <2 x i8> %first, %second
+  ret <2 x i8> %both
+}
+
+; want 1: insertelement <2 x i16> %x, i16 %y, i8 %lane
+define <2 x i16> @insert_between_bitcasts(<2 x i16> %x, i16 %y, i8 %lane) {
+  %floats = bitcast <2 x i16> %x to <2 x half>
+  %float = bitcast i16 %y to half
+  %inserted = insertelement <2 x half> %floats, half %float, i8 %lane
+  %integers = bitcast <2 x half> %inserted to <2 x i16>
+  ret <2 x i16> %integers
+}

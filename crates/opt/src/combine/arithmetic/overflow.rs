@@ -26,11 +26,22 @@ impl Walk<'_> {
     /// A checked operation that always overflows, or never does, is a plain one.
     pub(in crate::combine) fn decide_overflow(&mut self, pair: Value) -> Option<Value> {
         let (op, flag) = overflow_check(self.function.op(pair))?;
+        self.fill_constant_lanes(pair);
         let operands = [0, 1].map(|index| self.function.operand(pair, index));
         let (ty, is_signed) = (self.function.ty(operands[0]), flag == Flags::NSW);
+        if operands.iter().any(|&operand| self.function.op(operand) == Op::Undef) {
+            // It can be the other's complement, the other itself, or zero.
+            let result = self.function.signed_int(ty, if op == Op::Add { -1 } else { 0 });
+            let members = [result, self.function.zero(ty.with_element(Type::I1))];
+            return Some(self.function.aggregate(self.function.ty(pair), &members));
+        }
         let is_trivial = self.function.is_zero(operands[1]) || op == Op::Sub && operands[0] == operands[1];
         let overflows = if is_trivial || self.wrap_flags(op, operands, Flags::NONE).has(flag) {
             false
+        } else if (op, flag) == (Op::Sub, Flags::NUW)
+            && self.orders(operands[0], operands[1]).decide(IntPredicate::Ult) == Some(true)
+        {
+            true
         } else {
             let width = Some(ty.width()).filter(|&width| width <= 64)?;
             let [left, right] = operands.map(|operand| self.spans(operand, width)[usize::from(is_signed)]);

@@ -14,7 +14,7 @@ mod threading;
 pub(super) mod trial;
 
 use super::Walk;
-use lemmac_ir::{Function, Op, Value};
+use lemmac_ir::{Function, Op, Value, overflow_check};
 
 fn is_extreme(op: Op) -> bool {
     matches!(op, Op::SMin | Op::SMax | Op::UMin | Op::UMax)
@@ -59,6 +59,9 @@ fn poison_spreads(function: &Function, value: Value, user: Value) -> bool {
         let spreads = |operand| within(function, value, operand, depth - 1);
         match function.op(user) {
             _ if value == user => true,
+            Op::ExtractValue if depth != 0 && overflow_check(function.op(function.operand(user, 0))).is_some() => {
+                function.operands(function.operand(user, 0)).any(spreads)
+            }
             op if depth == 0 || !op.is_lanewise() || op == Op::Freeze => false,
             Op::Select => spreads(function.operand(user, 0)) || function.operands(user).skip(1).all(spreads),
             _ => function.operands(user).any(spreads),

@@ -37,8 +37,20 @@ impl Gatherer<'_> {
         match *lanes {
             [Some(piece)] if !ty.is_vector() => self.extract(ty, piece),
             _ if !ty.is_vector() => self.drafts.poison(ty),
-            _ => self.assemble_vector(ty, lanes),
+            _ => self.truncation(ty, lanes).unwrap_or_else(|| self.assemble_vector(ty, lanes)),
         }
+    }
+
+    /// The low part of each lane of one vector.
+    fn truncation(&mut self, ty: Type, lanes: &[Lane]) -> Option<Draft> {
+        let value = lanes.iter().flatten().next()?.value;
+        let source = self.drafts.function.ty(value);
+        let are_integers = ty.is_int() && source.is_int() && source.is_vector() && source.lanes() == ty.lanes();
+        (are_integers && source.width() > ty.width() && source.width().is_multiple_of(ty.width())).then_some(())?;
+        let ratio = source.width() / ty.width();
+        let low = |lane: u32| Piece { value, index: lane * ratio + self.drafts.significance(0, ratio) };
+        let is_low = (0..).zip(lanes).all(|(lane, piece)| piece.is_none_or(|piece| piece == low(lane)));
+        is_low.then(|| self.drafts.node(Inst::new(Op::Trunc, ty), &[Draft::Existing(value)]))
     }
 
     fn extract(&mut self, ty: Type, piece: Piece) -> Draft {

@@ -1,7 +1,7 @@
 //! Vector constants with `poison` or `undef` lanes.
 
 use crate::combine::Walk;
-use lemmac_ir::{Function, Op, Value};
+use lemmac_ir::{Function, Op, Value, overflow_check};
 
 fn is_unspecified(function: &Function, element: Value) -> bool {
     matches!(function.op(element), Op::Poison | Op::Undef)
@@ -9,11 +9,11 @@ fn is_unspecified(function: &Function, element: Value) -> bool {
 
 impl Walk<'_> {
     /// Completes each operand that is a splat but for unspecified lanes, so that rules and analyses meet only true
-    /// splats, and the `undef` lanes of any other. Any number refines such a lane, so the instruction is refined for all of its users. Returns poison for a
-    /// division that such a lane, or a zero, makes undefined.
+    /// splats, and the `undef` lanes of any other. Any number refines such a lane, so the instruction is refined for
+    /// all of its users. Returns poison for a division that such a lane, or a zero, makes undefined.
     pub(in crate::combine) fn fill_constant_lanes(&mut self, value: Value) -> Option<Value> {
         let (op, function) = (self.function.op(value), &mut *self.function);
-        for index in (0..function.operand_count(value)).filter(|_| op.is_lanewise()) {
+        for index in (0..function.operand_count(value)).filter(|_| op.is_lanewise() || overflow_check(op).is_some()) {
             let constant = function.operand(value, index);
             if function.op(constant) != Op::Aggregate {
                 continue;

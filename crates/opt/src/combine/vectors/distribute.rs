@@ -36,7 +36,8 @@ impl Gatherer<'_> {
     pub fn distribute(&mut self, ty: Type, lanes: &[Lane], template: Value) -> Option<Draft> {
         let function = &*self.drafts.function;
         let widest = lanes.iter().flatten().map(|piece| self.drafts.types.bits_of(function.ty(piece.value))).max();
-        if Some(self.drafts.types.bits_of(ty)) > widest {
+        let is_sign_change = matches!(function.op(template), Op::FNeg | Op::FAbs);
+        if Some(self.drafts.types.bits_of(ty)) > widest && !is_sign_change {
             return None;
         }
         let (mut inst, mut columns) = (function[template], self.columns(ty, template)?);

@@ -15,6 +15,7 @@ use super::Walk;
 use draft::{Draft, Drafts};
 use gather::Gatherer;
 use lemmac_ir::{Function, Inst, Op, Type, Value};
+pub(super) use pieces::right_identity;
 use smallvec::SmallVec;
 
 /// Whether the search could find anything. It must be quick to say no for scalars.
@@ -25,9 +26,11 @@ fn moves_lanes(function: &Function, value: Value) -> bool {
         Op::BitCast => function.ty(function.operand(value, 0)).is_vector(),
         op => op == Op::ExtractElement,
     };
+    let masks_lanes = |value| function.op(value) == Op::And && function.op(function.operand(value, 1)) == Op::Aggregate;
     match inst.op {
         Op::InsertElement | Op::ExtractElement | Op::ShuffleVector => true,
         Op::BitCast => inst.ty.is_vector() || function.ty(first).is_vector() || comes_from_vector(first),
+        Op::Or if inst.ty.is_vector() && function.operands(value).all(masks_lanes) => true,
         _ if inst.ty.is_vector() => function.operands(value).any(|operand| {
             matches!(function.op(operand), Op::InsertElement | Op::ShuffleVector | Op::BitCast | Op::Aggregate)
         }),
@@ -49,6 +52,7 @@ impl Walk<'_> {
             Op::InsertElement | Op::ExtractElement if let Some(simpler) = self.simplify_index(root) => {
                 return Some(simpler);
             }
+            Op::BitCast if let Some(simpler) = self.reverse_pieces(root) => return Some(simpler),
             Op::ShuffleVector => self.canonicalize_shuffle(root),
             _ => {}
         }
@@ -90,7 +94,7 @@ impl Walk<'_> {
         let function = &*self.function;
         let (scalar, index) = (operands[1], function.operand(value, position));
         match (inst.op, function.op(scalar)) {
-            (Op::ExtractElement, _) => None,
+            (Op::ExtractElement, _) => self.extract_before_cast(value),
             (_, Op::Poison) => Some(vector),
             (_, Op::ExtractElement) if function.operands(scalar).eq([vector, index]) => Some(vector),
             _ if function.op(vector) == Op::InsertElement && function.operand(vector, 2) == index => {
@@ -100,19 +104,44 @@ impl Walk<'_> {
         }
     }
 
-    /// Inserts one extension into another by extending last.
+    /// Inserts one cast into another by casting last.
     fn insert_before_cast(&mut self, insert: Value) -> Option<Value> {
         let function = &*self.function;
         let [vector, scalar, index] = [0, 1, 2].map(|position| function.operand(insert, position));
-        let (mut cast, other) = (function[vector], function[scalar]);
-        if !matches!(cast.op, Op::ZExt | Op::SExt | Op::FPExt) || other.op != cast.op || cast.uses() != 1 {
+        let (cast, other) = (function[vector], function[scalar]);
+        // At a constant index, the search sees through bitcasts.
+        let is_retyped = other.op == Op::BitCast && !function.is_constant(index);
+        if !matches!(other.op, Op::ZExt | Op::SExt | Op::FPExt) && !is_retyped {
             return None;
         }
-        let (vector, scalar) = (function.operand(vector, 0), function.operand(scalar, 0));
-        let narrow = Some(function.ty(vector)).filter(|narrow| narrow.scalar() == function.ty(scalar))?;
-        cast.flags = cast.flags & other.flags;
+        let scalar = function.operand(scalar, 0);
+        let element = Some(function.ty(scalar)).filter(|element| !element.is_vector())?;
+        let narrow = element.with_lanes(cast.ty.lanes());
+        let vector = match cast.op {
+            Op::Poison if is_retyped && other.uses() == 1 => self.function.poison(narrow),
+            Op::Undef if is_retyped && other.uses() == 1 => self.function.undef(narrow),
+            op if op == other.op && cast.uses() == 1 && function.ty(function.operand(vector, 0)) == narrow => {
+                function.operand(vector, 0)
+            }
+            _ => return None,
+        };
+        let cast = Inst::new(other.op, cast.ty).with_flags(cast.flags & other.flags);
         let inserted = self.build(insert, Inst::new(Op::InsertElement, narrow), &[vector, scalar, index]);
         Some(self.build(insert, cast, &[inserted]))
+    }
+
+    /// Extracts from a bitcast at a variable index by casting last.
+    fn extract_before_cast(&mut self, extract: Value) -> Option<Value> {
+        let function = &*self.function;
+        let [vector, index] = [0, 1].map(|position| function.operand(extract, position));
+        if function.op(vector) != Op::BitCast || function[vector].uses() != 1 || function.is_constant(index) {
+            return None;
+        }
+        let (source, ty) = (function.operand(vector, 0), function.ty(extract));
+        let own =
+            Some(function.ty(source)).filter(|own| own.is_vector() && own.lanes() == function.ty(vector).lanes())?;
+        let lane = self.build(extract, Inst::new(Op::ExtractElement, own.scalar()), &[source, index]);
+        Some(self.build(extract, Inst::new(Op::BitCast, ty), &[lane]))
     }
 
     /// The first lane that is not poison comes from the first operand, unless that is a constant. An operand that

@@ -25,7 +25,7 @@ pub(super) type Lane = Option<Piece>;
 pub(super) type Lanes = SmallVec<[Lane; 8]>;
 
 /// The right operand with which an integer operation gives its left one.
-pub(super) fn right_identity(op: Op) -> Option<i64> {
+pub(in crate::combine) fn right_identity(op: Op) -> Option<i64> {
     match op {
         Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => Some(0),
         Op::Mul | Op::UDiv | Op::SDiv => Some(1),
@@ -115,6 +115,24 @@ impl Drafts<'_> {
                 let rank = self.significance(index, own / width);
                 self.field(value, rank, width, MAX_FIELD_DEPTH).filter(|&found| found != Some(Piece { value, index }))
             }
+            Op::Trunc
+                if own == width
+                    && matches!(
+                        self.function.op(self.function.operand(value, 0)),
+                        Op::ShuffleVector | Op::InsertElement
+                    ) =>
+            {
+                let source = self.function.operand(value, 0);
+                let wide =
+                    Some(self.function.ty(source).width()).filter(|wide| wide.is_multiple_of(width) && width >= 8)?;
+                self.piece(source, index * (wide / width) + self.significance(0, wide / width), width)
+            }
+            Op::ZExt | Op::SExt if width < own && own.is_multiple_of(width) => {
+                let (source, ratio) = (self.function.operand(value, 0), own / width);
+                let is_source = self.lane_width(self.function.ty(source)) == width;
+                (is_source && self.significance(index % ratio, ratio) == 0)
+                    .then(|| self.piece(source, index / ratio, width))?
+            }
             _ if own.is_multiple_of(width) => {
                 let lane = self.trace_lane(value, index / (own / width))?;
                 self.split(lane, index % (own / width), own / width, width)
@@ -144,6 +162,7 @@ impl Drafts<'_> {
         let traced = match op {
             _ if depth == 0 => None,
             Op::Trunc | Op::ZExt => operand(0, rank),
+            Op::SExt if rank == 0 => operand(0, rank),
             Op::Or => match (operand(0, rank), operand(1, rank)) {
                 (Some(left), right) if left == zero => right,
                 (left, right) => left.filter(|_| right == Some(zero)),
@@ -189,6 +208,14 @@ impl Drafts<'_> {
             match found {
                 None => return Some(self.function.poison(ty.scalar())),
                 Some(piece) if self.is_constant(piece, width) => return Some(piece.value),
+                Some(piece) if self.function.op(piece.value) == Op::And && self.function.ty(piece.value) == ty => {
+                    let mask = self.piece(self.function.operand(piece.value, 1), piece.index, width)??;
+                    return self
+                        .function
+                        .is_zero(mask.value)
+                        .then_some(mask.value)
+                        .filter(|_| self.is_scalar(mask, width));
+                }
                 Some(piece) => found = self.trace_move(piece.value, piece.index)?,
             }
         }

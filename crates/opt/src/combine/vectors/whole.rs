@@ -56,6 +56,46 @@ impl Walk<'_> {
         })
     }
 
+    /// Calls of `llvm.vector.extract` and `llvm.vector.insert` are shuffles.
+    pub(in crate::combine) fn move_subvector(&mut self, call: Value) -> Option<Value> {
+        let (ty, operands) = (self.function.ty(call), self.function.operand_list(call));
+        let (&start, vectors) = operands[1..].split_last()?;
+        let start = u32::try_from(self.function.as_u64(start)?).ok()?;
+        let is_fitting = |own: Type| own.is_vector() && own.scalar() == ty.scalar();
+        (ty.is_vector() && vectors.iter().all(|&vector| is_fitting(self.function.ty(vector)))).then_some(())?;
+        self.draft_for(call, |gatherer| {
+            let mut lanes = gatherer.drafts.lanes_of(*vectors.first()?)?;
+            let place = start as usize;
+            let wanted = match *vectors {
+                [_] => lanes.get(place..place + ty.lanes() as usize)?,
+                [_, part] if lanes.len() == ty.lanes() as usize => {
+                    let part = gatherer.drafts.lanes_of(part)?;
+                    lanes.get_mut(place..place + part.len())?.copy_from_slice(&part);
+                    &lanes[..]
+                }
+                _ => return None,
+            };
+            Some(gatherer.gather(ty, wanted))
+        })
+    }
+
+    /// The bytes or the bits of a vector in the opposite order, cast to an integer.
+    pub(super) fn reverse_pieces(&mut self, cast: Value) -> Option<Value> {
+        let (ty, shuffle) = (self.function.ty(cast), self.function.operand(cast, 0));
+        let vector = self.function.ty(shuffle);
+        let op = match self.function.op(shuffle) {
+            Op::ShuffleVector if !ty.is_scalar_int() || !vector.is_int() || self.function[shuffle].uses() != 1 => None,
+            Op::ShuffleVector if vector.width() == 8 && matches!(ty.width(), 16 | 32 | 64) => Some(Op::BSwap),
+            Op::ShuffleVector if vector.width() == 1 => Some(Op::BitReverse),
+            _ => None,
+        }?;
+        let (source, mask) = (self.function.operand(shuffle, 0), self.function.shuffle_mask(shuffle));
+        (self.function.ty(source) == vector && mask.into_iter().eq((0..vector.lanes()).rev().map(Some)))
+            .then_some(())?;
+        let whole = self.build(cast, Inst::new(Op::BitCast, ty), &[source]);
+        Some(self.build(cast, Inst::new(op, ty), &[whole]))
+    }
+
     /// A compare of a constant with a vector's bits, as one integer.
     #[inline]
     pub(in crate::combine) fn compare_packed_lanes(&mut self, compare: Value) -> Option<Value> {
