@@ -1,7 +1,7 @@
 //! A select's arm matters only where the condition chooses it, so it is simplified by what the condition then says:
 //! which values are equal, and which other conditions hold. If one arm then turns out to be the other, the select goes.
 
-use super::{is_boolean, poison_spreads};
+use super::{is_boolean, keeps_lanes_apart, poison_spreads};
 use crate::combine::Walk;
 use crate::facts::can_make_poison;
 use lemmac_ir::{Flags, FloatPredicate, Function, Inst, IntPredicate, Op, Value};
@@ -159,7 +159,7 @@ impl Walk<'_> {
         self.state.facts.is_never_poison(self.function, value)
             || guards.iter().any(|&guard| poison_spreads(self.function, value, guard))
             || depth < MAX_DEPTH
-                && self.function.op(value).is_lanewise()
+                && keeps_lanes_apart(self.function, value)
                 && !can_make_poison(self.function, value)
                 && self.function.operand_list(value).iter().all(|&used| self.is_guarded_at(used, guards, depth + 1))
     }

@@ -53,16 +53,19 @@ fn is_masked_merge(function: &Function, value: Value) -> bool {
     matches!(function.op(value), Op::Or | Op::Xor) && function.operands(value).all(|part| function.op(part) == Op::And)
 }
 
+/// Whether each lane depends only on that lane of the operands. Checked arithmetic and its members count too.
+fn keeps_lanes_apart(function: &Function, value: Value) -> bool {
+    let source = if function.op(value) == Op::ExtractValue { function.operand(value, 0) } else { value };
+    function.op(value).is_lanewise() || overflow_check(function.op(source)).is_some()
+}
+
 /// Whether `user` is poison wherever `value` is.
 fn poison_spreads(function: &Function, value: Value, user: Value) -> bool {
     fn within(function: &Function, value: Value, user: Value, depth: u32) -> bool {
         let spreads = |operand| within(function, value, operand, depth - 1);
         match function.op(user) {
             _ if value == user => true,
-            Op::ExtractValue if depth != 0 && overflow_check(function.op(function.operand(user, 0))).is_some() => {
-                function.operands(function.operand(user, 0)).any(spreads)
-            }
-            op if depth == 0 || !op.is_lanewise() || op == Op::Freeze => false,
+            op if depth == 0 || !keeps_lanes_apart(function, user) || op == Op::Freeze => false,
             Op::Select => spreads(function.operand(user, 0)) || function.operands(user).skip(1).all(spreads),
             _ => function.operands(user).any(spreads),
         }
