@@ -171,3 +171,11 @@ define <2 x i16> @insert_between_bitcasts(<2 x i16> %x, i16 %y, i8 %lane) {
   %integers = bitcast <2 x half> %inserted to <2 x i16>
   ret <2 x i16> %integers
 }
+
+; want: xor i32
+define i32 @logic_on_the_bits_of_floats(float %x, float %y) {
+  %left = bitcast float %x to i32
+  %right = bitcast float %y to i32
+  %both = xor i32 %left, %right
+  ret i32 %both
+}
