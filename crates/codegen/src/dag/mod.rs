@@ -116,7 +116,10 @@ impl Walk<'_> {
         debug_assert!(self.budget > 0 || self.state.additions.is_some(), "the combines do not end");
         match self.stage {
             _ if self.budget == 0 && self.stage == Stage::Combine => None,
-            Stage::Combine => EARLY_COMBINES.rewrite(self, value),
+            Stage::Combine => EARLY_COMBINES.rewrite(self, value).or_else(|| {
+                let is_quotient = matches!(self.function.op(value), Op::UDiv | Op::SDiv);
+                (is_quotient && ty.is_vector()).then(|| self.equal_earlier_node(value))?
+            }),
             Stage::LowerAndCombine if self.budget > 0 => {
                 // A generic combine knows nothing of which vector operations are legal.
                 let is_scalar = !ty.is_vector();

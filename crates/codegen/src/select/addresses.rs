@@ -18,16 +18,22 @@ pub(super) fn find_shared_sums(function: &Function, is_shared: &mut Vec<bool>) {
     }
 }
 
+/// How much a load or a store moves.
+#[inline]
+pub(super) fn accessed_bits(function: &Function, access: Value) -> Option<u32> {
+    let inst = &function[access];
+    match inst.op {
+        Op::Load => Some(inst.ty.total_width()),
+        Op::ZExtLoad | Op::SExtLoad => Some(inst.extra_type().total_width()),
+        Op::Store => Some(function.ty(function.operand(access, 0)).total_width()),
+        _ => None,
+    }
+}
+
 /// Whether an access should leave its address, a sum, to an instruction of its own.
 #[inline]
 pub(super) fn is_better_apart(function: &Function, is_shared: &[bool], access: Value, sum: Value) -> bool {
-    let inst = &function[access];
-    let bits = match inst.op {
-        Op::Load => inst.ty.total_width(),
-        Op::ZExtLoad | Op::SExtLoad => inst.extra_type().total_width(),
-        Op::Store => function.ty(function.operand(access, 0)).total_width(),
-        _ => return false,
-    };
+    let Some(bits) = accessed_bits(function, access) else { return false };
     let step = function.operand(sum, 1);
     let is_misscaled = || {
         function.op(step) == Op::Shl

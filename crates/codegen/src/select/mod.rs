@@ -6,6 +6,7 @@
 
 mod additions;
 mod addresses;
+mod bases;
 mod finish;
 mod trees;
 
@@ -80,6 +81,9 @@ pub(crate) fn select<T: Target>(
     facts: &mut BitFacts,
     scratch: &mut Scratch,
 ) -> Result<T::Frame> {
+    if T::HAS_SCALED_INDICES && !analyses.loops.all().is_empty() {
+        bases::hoist_offsets(function, analyses.dominators, analyses.loops, analyses.frequencies);
+    }
     machine.clear();
     scratch.places.clear();
     scratch.places.resize(function.value_count(), UNPLACED);

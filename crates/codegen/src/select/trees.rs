@@ -1,7 +1,7 @@
 //! Emits the trees of instructions that `select` and `condition` rules give.
 
-use super::Selector;
 use super::addresses::is_better_apart;
+use super::{Selector, UNPLACED};
 use crate::Target;
 use crate::machine::{Constraint, Opcode, Operand, Reg, RegisterOperand, Role, Traits, VReg};
 use lemmac_ir::{Function, GlobalKind, KnownBits, Op, Result, Value};
@@ -234,7 +234,16 @@ impl<T: Target> Facts for Selector<'_, T> {
     fn can_absorb(&self, value: Value) -> bool {
         let (inst, loops) = (&self.function[value], self.analyses.loops);
         let is_offset = || inst.op == Op::Add && self.function.op(self.function.operand(value, 1)) == Op::Int;
+        // A test of a sum's carry has asked for its operand, and can merge only with the plain sum.
+        let is_tested = || {
+            matches!(inst.op, Op::Mul | Op::Shl | Op::LShr | Op::AShr | Op::ZExt | Op::SExt)
+                && inst.uses() == 1
+                && self.root.is_some()
+                && matches!(self.function.op(self.root), Op::Add | Op::Sub)
+                && self.scratch.places.get(value.index()).is_some_and(|&place| place != UNPLACED)
+        };
         T::may_absorb(&self.frame, self.root, value)
+            && !is_tested()
             && !(inst.op == Op::Add
                 && T::HAS_SCALED_INDICES
                 && self.root.is_some()

@@ -4,6 +4,7 @@
 //! that very place write it, its value is carried around the loop instead of being loaded again. What an instruction
 //! would absorb for free, such as a constant offset or a compare, moves only for the sake of something else that does.
 
+use super::sink_stores::{Body, Sinking};
 use super::{entries, is_exiting, latches};
 use crate::alias::{Aliases, is_writer, split_offset};
 use crate::graph::Graph;
@@ -40,6 +41,8 @@ pub struct Hoister {
     invariants: Vec<(Value, bool)>,
     /// The loads from invariant addresses that the loop also writes, with the same.
     rewritten: Vec<(Value, bool)>,
+    /// Inner loops first. They wait until no loop is left, since they change the graph.
+    sinkings: Vec<Sinking>,
 }
 
 /// The loop that is being worked on.
@@ -88,6 +91,10 @@ impl Hoister {
                 self.move_invariants(scope, function);
                 made_slots |= self.carry_loads(scope, function);
             }
+        }
+        if !self.sinkings.is_empty() {
+            self.sinkings.drain(..).rev().for_each(|sinking| sinking.apply(function));
+            graph.invalidate();
         }
         if made_slots {
             promoter.run(function, graph);
@@ -175,10 +182,10 @@ impl Hoister {
         }
     }
 
-    /// Gives each place that the loop loads and stores a stack slot, for the promoter to turn into phis. The stores
-    /// stay. Returns whether there were any.
+    /// Gives each place that the loop loads and stores a stack slot, for the promoter to turn into phis. Returns whether
+    /// there were any.
     fn carry_loads(&mut self, scope: Scope, function: &mut Function) -> bool {
-        let Scope { module, loops, id, anchor, .. } = scope;
+        let Scope { module, dominators, loops, id, anchor } = scope;
         let mut made_slot = false;
         for index in 0..if self.writers.len() <= MAX_WRITERS { self.rewritten.len().min(MAX_WRITERS) } else { 0 } {
             let (load, is_sure) = self.rewritten[index];
@@ -205,11 +212,11 @@ impl Hoister {
             function.retain_attachments(first, |_, kind, _| kind == MdKind::TBAA);
             function.place_before(first, anchor);
             function.before(anchor).store(first, slot, 1);
-            for &store in &self.writers {
-                if is_same_store(function, store) {
-                    let stored = function.operand(store, 0);
-                    function.before(store).store(stored, slot, 1);
-                }
+            let stores: SmallVec<[Value; 2]> =
+                self.writers.iter().copied().filter(|&store| is_same_store(function, store)).collect();
+            for &store in &stores {
+                let stored = function.operand(store, 0);
+                function.before(store).store(stored, slot, 1);
             }
             for &(other, _) in &self.rewritten[index..] {
                 if function.is_live(other) && function.ty(other) == ty && function.operand(other, 0) == address {
@@ -217,6 +224,8 @@ impl Hoister {
                     function.replace(other, carried);
                 }
             }
+            let body = Body { loops, id, blocks: &self.blocks[id.index()] };
+            self.sinkings.extend(Sinking::plan(module, function, (dominators, &mut self.aliases), body, slot, stores));
             made_slot = true;
         }
         made_slot

@@ -1,7 +1,9 @@
 //! Passes on natural loops.
 
+mod bounds;
 mod hoist;
 mod rotate;
+mod sink_stores;
 mod streams;
 mod strides;
 mod unroll;

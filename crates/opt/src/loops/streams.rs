@@ -33,7 +33,7 @@ struct Plan {
     around: usize,
     counters: SmallVec<[Counter; 4]>,
     test: Test,
-    /// Each address that moves, and the position of the first one that it runs beside.
+    /// Each address that moves steadily, and the position of the first one that it runs beside.
     addresses: Vec<(Value, Stream, usize)>,
     copies: i64,
 }
@@ -82,10 +82,12 @@ fn plan(module: &Module, function: &Function, loops: &Loops, id: LoopId) -> Opti
         work += if is_overhead { 0 } else { size_of(function, value) };
         if is_access {
             let address = function.operand(value, (inst.op == Op::Store).into());
-            let stream = Stream::of(function, block, &counters, address)?;
-            if function.ty(address) != Type::PTR || stream.stride.unsigned_abs() > MAX_STEP {
+            let is_steady = |stream: &Stream| (1..=MAX_STEP).contains(&stream.stride.unsigned_abs());
+            if function.ty(address) != Type::PTR {
                 return None;
-            } else if stream.stride != 0 && addresses.iter().all(|known| known.0 != address) {
+            } else if let Some(stream) = Stream::of(function, block, &counters, address).filter(is_steady)
+                && addresses.iter().all(|known| known.0 != address)
+            {
                 let leader = addresses.iter().position(|known| known.1.runs_beside(&stream)).unwrap_or(addresses.len());
                 pointers += usize::from(leader == addresses.len());
                 addresses.push((address, stream, leader));
