@@ -1,26 +1,34 @@
 #!/usr/bin/env python3
-"""Hunts for miscompiles with csmith's random C programs.
+"""Hunts for miscompiles, and reduces what it finds.
 
-Each seed's program is compiled by lemmac from every kind of IR, with -verify-each, and must print what LLVM's -O0
-build prints. A seed whose program runs too long is skipped. The files of a failed seed are kept.
+Each seed has a random C program from csmith, and a batch of generated functions for both targets. lemmac compiles the
+program from every kind of IR, with -verify-each, and it must print what LLVM's -O0 build prints; one that runs too long
+is skipped. The functions are those of the test `differential`. The files of a failure are kept.
 """
 
 import argparse
+import json
 import os
+import shlex
 import shutil
 import sys
+import tempfile
+import time
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 
 from tools import (
     CLANG,
     INPUTS,
     LLC,
+    ROOT,
     TARGET,
     Failure,
     Timeout,
+    Word,
     add_lemmac_option,
     expect_same,
     lemmac_binary,
@@ -31,12 +39,45 @@ from tools import (
 LLVM_SECONDS = 1
 # Far more than LLVM's build gets, so that only a hang reaches it.
 LEMMAC_SECONDS = 30
+REDUCTION_SECONDS = 600
 
 
 def make_ir(kind: str, folder: Path) -> Path:
     module = folder / f"{kind}.bc"
     run(*CLANG, *INPUTS[kind].clang, "-I/usr/include/csmith", "-c", "-emit-llvm", folder / "program.c", "-o", module)
     return module
+
+
+def still_fails(module: Path, *command: Word) -> bool:
+    """Whether LLVM's plain and optimized builds agree, a sign that it is still defined, and lemmac's differs."""
+
+    def outcome(*compiler: Word) -> str | None:
+        with tempfile.TemporaryDirectory() as folder, suppress(Failure):
+            run(*compiler, module, "-o", Path(folder, "program.o"))
+            return link_and_run([Path(folder, "program.o")], Path(folder), 2 * LLVM_SECONDS).stdout
+        return None
+
+    expected = outcome(*LLC, "-O0")
+    return bool(expected) and outcome(*command) != expected and outcome(*CLANG, "-O2", "-fPIC", "-c") == expected
+
+
+def reduce(module: Path, *command: Word) -> None:
+    """llvm-reduce rewrites reduced.bc after each step, so it can be stopped at any time."""
+    judge = module.with_name("still-fails")
+    words = shlex.join([sys.executable, str(Path(__file__).resolve()), "--still-fails"])
+    judge.write_text(f'#!/bin/sh\nexec {words} "$1" {shlex.join(map(str, command))}\n')
+    judge.chmod(0o755)
+    options = [f"--test={judge}", "-o", "reduced.bc"]
+    with suppress(Timeout):
+        run(
+            "env",
+            f"TMPDIR={module.parent}",
+            "llvm-reduce-22",
+            *options,
+            module,
+            folder=module.parent,
+            seconds=REDUCTION_SECONDS,
+        )
 
 
 def test_seed(lemmac: Path, seed: int, folder: Path) -> str:
@@ -48,17 +89,18 @@ def test_seed(lemmac: Path, seed: int, folder: Path) -> str:
     except Timeout:
         return "skipped"
     for kind, given in INPUTS.items():
-        output = folder / f"{kind}.o"
+        output, module = folder / f"{kind}.o", plain if kind == "O0" else make_ir(kind, folder)
         try:
-            run(lemmac, *given.lemmac, "-verify-each", plain if kind == "O0" else make_ir(kind, folder), "-o", output)
+            run(lemmac, *given.lemmac, "-verify-each", module, "-o", output)
             expect_same(link_and_run([output], folder, LEMMAC_SECONDS).stdout, expected)
         except Failure as failure:
-            print(f"seed {seed}, {kind} IR: {failure}\nThe files are in {folder}", flush=True)
+            print(f"seed {seed}, {kind} IR: {failure}\nReducing it to {folder / 'reduced.bc'}", flush=True)
+            reduce(module, lemmac, *given.lemmac, "-verify-each")
             return "failed"
     return "passed"
 
 
-def test_in_folder(lemmac: Path, seed: int) -> str:
+def test_program(lemmac: Path, seed: int) -> str:
     folder = TARGET / "campaign" / str(seed)
     folder.mkdir(parents=True, exist_ok=True)
     verdict = test_seed(lemmac, seed, folder)
@@ -67,18 +109,54 @@ def test_in_folder(lemmac: Path, seed: int) -> str:
     return verdict
 
 
+def function_tester() -> Callable[[Path, int], str]:
+    build = "cargo test --locked --profile checked -p lemmac --test differential --no-run --message-format=json"
+    messages = map(json.loads, run(*build.split(), folder=ROOT, seconds=3600).stdout.splitlines())
+    tester = next(item["executable"] for item in messages if item.get("target", {}).get("name") == "differential")
+
+    def test_functions(lemmac: Path, seed: int) -> str:
+        try:
+            run(
+                "env", f"LEMMAC={lemmac}", f"LEMMAC_SEEDS={seed}..{seed + 1}", tester, "--test-threads=1", "--nocapture"
+            )
+        except Failure as failure:
+            print(failure, flush=True)
+            return "failed"
+        return "passed"
+
+    return test_functions
+
+
 def main() -> int:
+    if sys.argv[1:2] == ["--still-fails"]:
+        return int(not still_fails(Path(sys.argv[2]), *sys.argv[3:]))
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("count", type=int, help="how many seeds to try")
     parser.add_argument("--first", type=int, default=1, metavar="SEED", help="[default: %(default)s]")
+    parser.add_argument("--minutes", type=float, default=float("inf"), help="start no seed after this time")
+    parser.add_argument("--only", choices=["programs", "functions"])
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N", help="[default: %(default)s]")
     add_lemmac_option(parser)
     arguments = parser.parse_args()
-    test = partial(test_in_folder, lemmac_binary(arguments.lemmac, "checked"))
+    lemmac, tests = lemmac_binary(arguments.lemmac, "checked"), dict[str, Callable[[Path, int], str]]()
+    if arguments.only != "functions":
+        tests["programs"] = test_program
+    if arguments.only != "programs":
+        tests["batches of functions"] = function_tester()
+    end = time.monotonic() + 60 * arguments.minutes
+
+    def test(seed: int) -> list[tuple[str, str]]:
+        return [(kind, test(lemmac, seed)) for kind, test in tests.items() if time.monotonic() < end]
+
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        verdicts = Counter(pool.map(test, range(arguments.first, arguments.first + arguments.count)))
-    print(f"{verdicts['passed']} passed, {verdicts['failed']} failed, {verdicts['skipped']} skipped")
-    return int(verdicts["failed"] > 0 or verdicts["passed"] == 0)
+        seeds = range(arguments.first, arguments.first + arguments.count)
+        verdicts = Counter(verdict for found in pool.map(test, seeds) for verdict in found)
+    for kind in tests:
+        print(
+            f"{kind}: "
+            + ", ".join(f"{verdicts[kind, verdict]} {verdict}" for verdict in ("passed", "failed", "skipped"))
+        )
+    return int(any(verdicts[kind, "failed"] or not verdicts[kind, "passed"] for kind in tests))
 
 
 if __name__ == "__main__":

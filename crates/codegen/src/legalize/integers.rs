@@ -21,6 +21,9 @@ fn words_in_memory(ty: Type) -> impl Iterator<Item = (u64, Type)> {
     (0..ty.width()).step_by(64).map(move |start| (u64::from(start / 8), Type::int(64.min(ty.width() - start))))
 }
 
+/// A product's code grows with the square of its width.
+const MAX_PRODUCT_WIDTH: u32 = 8192;
+
 impl Pass<'_> {
     pub(super) fn constant_words(&mut self, constant: Value) -> Values {
         let count = word_count(self.ty(constant));
@@ -73,6 +76,9 @@ impl Pass<'_> {
             Op::And | Op::Or | Op::Xor => {
                 let pairs = self.parts(operands[0]).into_iter().zip(self.parts(operands[1]));
                 pairs.map(|(left, right)| self.binary(op, left, right)).collect()
+            }
+            Op::Mul if ty.width() > MAX_PRODUCT_WIDTH => {
+                return Err(self.refuse(value, format_args!("a product of more than {MAX_PRODUCT_WIDTH} bits")));
             }
             Op::Add | Op::Sub | Op::Mul => {
                 let (left, right) = (self.parts(operands[0]), self.parts(operands[1]));

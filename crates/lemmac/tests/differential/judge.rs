@@ -72,7 +72,7 @@ impl Judge {
     pub fn prepare(&self, functions: &[String]) -> bool {
         self.write_module("tested", "oracle", self.target, functions);
         self.write_module("oracle", "tested", Target::AArch64, functions);
-        self.run(env!("CARGO_BIN_EXE_lemmac"), "opt -passes=mem2reg tested.ll -o promoted.bc");
+        self.run(&lemmac(), "opt -passes=mem2reg tested.ll -o promoted.bc");
         self.run("opt-22", "-passes=mem2reg oracle.ll -o oracle.bc");
         let options = "-O1 -expand-fp-convert-bits=128 -relocation-model=pic -filetype=obj";
         self.attempt("llc-22", &format!("{options} oracle.bc")).status.success()
@@ -80,7 +80,7 @@ impl Judge {
 
     pub fn first_fault(&self, way: &str, count: usize) -> Option<Fault> {
         let compiled =
-            self.attempt(env!("CARGO_BIN_EXE_lemmac"), &format!("{way} -verify-each -filetype=obj -o tested.o"));
+            self.attempt(&lemmac(), &format!("{way} -verify-each -filetype=obj -o tested.o"));
         if !compiled.status.success() {
             return Some(Fault { function: None, message: String::from_utf8_lossy(&compiled.stderr).into_owned() });
         }
@@ -121,6 +121,10 @@ impl Judge {
             Some(Fault { function: Some(index), message })
         })
     }
+}
+
+fn lemmac() -> String {
+    std::env::var("LEMMAC").unwrap_or(env!("CARGO_BIN_EXE_lemmac").into())
 }
 
 fn kernel(index: usize) -> String {
