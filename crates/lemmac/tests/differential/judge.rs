@@ -79,8 +79,7 @@ impl Judge {
     }
 
     pub fn first_fault(&self, way: &str, count: usize) -> Option<Fault> {
-        let compiled =
-            self.attempt(&lemmac(), &format!("{way} -verify-each -filetype=obj -o tested.o"));
+        let compiled = self.attempt(&lemmac(), &format!("{way} -verify-each -filetype=obj -o tested.o"));
         if !compiled.status.success() {
             return Some(Fault { function: None, message: String::from_utf8_lossy(&compiled.stderr).into_owned() });
         }

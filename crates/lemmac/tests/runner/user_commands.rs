@@ -87,6 +87,15 @@ pub const SCRIPTS: &[(&str, &str, &str)] = &[
         "the budget was reached for rewrites of one instruction\n0\n",
     ),
     (
+        "a_rule_fires_only_at_types_that_its_result_can_have",
+        r"printf 'rule r\n  icmp eq x, y  =>  icmp eq (ctpop (xor x, y)), 0\n' > a.rules
+          for type in ptr i8; do
+            echo 'define i1 @f(T %x, T %y) { %c = icmp eq T %x, %y ret i1 %c }' | sed s/T/$type/g |
+              lemmac opt -passes=instcombine -verify-each -stats -disable-output -rules a.rules 2>&1 | grep -c ' r (a'
+          done",
+        "0\n1\n",
+    ),
+    (
         "shell_completions",
         r#"bash -c 'eval "$(lemmac completions bash)"; COMP_WORDS=(lemmac opt --pas); COMP_CWORD=2
              _lemmac lemmac --pas opt; echo $COMPREPLY'; lemmac completions zsh | head -n 1"#,

@@ -72,8 +72,10 @@ pub mod step {
     pub const FITS: u8 = 27;
     /// The condition code is the expression that follows.
     pub const CONDITION_CODE: u8 = 28;
+    /// Node `a` is made of floats if `b`, and else of integers.
+    pub const DOMAIN: u8 = 29;
     /// The result is the last instruction's.
-    pub const RETURN_LAST: u8 = 29;
+    pub const RETURN_LAST: u8 = 30;
 }
 
 /// Expressions and types, in prefix order. The upper half of the first word is the length in words.

@@ -2,6 +2,7 @@
 
 use super::code::{step, term, word};
 use super::variants::Variant;
+use crate::elaborate::signature;
 use crate::{
     Allowed, Argument, Builtin, Derived, Domain, Expr, NodeId, Operation, Property, Rule, RuleKind, Shape, TypeId,
 };
@@ -107,6 +108,10 @@ impl Writer<'_> {
                     self.code.extend(ranges.iter().flat_map(|(low, high)| [low.0, high.0]));
                 }
             }
+            if info.domain != Domain::Unknown && !matches!(info.allowed, Allowed::Listed(_)) && !self.implies_domain(ty)
+            {
+                self.step(step::DOMAIN, witness, (info.domain == Domain::Float).into(), 0);
+            }
             // The IR ties most nodes of a class together, but not the operand of a cast or of a compare.
             for user in (0..=rule.root).filter(|&user| rule.operation(user).is_some()) {
                 let operation = rule.operation(user).expect("it was just tested");
@@ -135,6 +140,19 @@ impl Writer<'_> {
                 self.step(step::SAME_LANES, witness, 0, 0);
             }
         }
+    }
+
+    /// Whether the pattern matches only integers, or only floats, at this type. If not, it is the result that needs them.
+    fn implies_domain(&self, ty: TypeId) -> bool {
+        let rule = self.rule;
+        (0..=rule.root).any(|node| match rule.operation(node) {
+            Some(operation) => {
+                let nodes = [&node].into_iter().chain(&operation.operands);
+                let mut letters = signature(operation.op).unwrap_or_default().bytes().zip(nodes);
+                letters.any(|(letter, &node)| rule.nodes[node].ty == ty && b"ijfg".contains(&letter))
+            }
+            None => rule.nodes[node].ty == ty && required_opcode(rule, node).is_some(),
+        })
     }
 
     /// Whether two nodes are operands of one compare, which gives them one type.

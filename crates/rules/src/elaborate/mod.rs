@@ -7,6 +7,7 @@ mod nodes;
 mod types;
 
 pub(crate) use meanings::{elaborate_meaning, elaborate_truth_table};
+pub(crate) use types::signature;
 
 use crate::syntax::{Item, Parsed, Parser, Term, items, mistake};
 use crate::{Allowed, Expr, Node, NodeId, Rule, RuleError, RuleKind, Shape, Source, Table, TypeId};

@@ -215,7 +215,7 @@ fn for_each_expression(rule: &mut Rule, mut visit: impl FnMut(&mut Expr)) {
 /// Which of an operation's types are the same: equal letters, with the result first. `i` and `j` are integers, `f`
 /// and `g` floats, `b` is `i1` in the shape of the first operand or the result, `e` is the element of `v`, and other
 /// letters are any type.
-pub(super) fn signature(op: Op) -> Option<&'static str> {
+pub(crate) fn signature(op: Op) -> Option<&'static str> {
     use Op::*;
     Some(match op {
         Poison | Undef | Zero | Global => "a",

@@ -202,6 +202,7 @@ impl<'a, F: Facts> Attempt<'a, F> {
                     at += ranges.len();
                     ranges.chunks_exact(2).any(|range| range[0] <= ty && ty <= range[1])
                 }
+                step::DOMAIN => [Type::is_int, Type::is_float][usize::from(b != 0)](function.ty(value)),
                 step::SCALAR => !function.ty(value).is_vector(),
                 step::SAME_TYPE => function.ty(value) == function.ty(self.node(b)),
                 step::SAME_LANES => function.ty(value).lanes() == function.ty(self.nodes[0]).lanes(),
