@@ -4,6 +4,9 @@ use crate::folder::Folder;
 
 const SAMPLES: usize = 1024;
 
+type Unary = fn(f64) -> f64;
+type Binary<Number> = fn(Number, Number) -> Number;
+
 /// Runs `body`, which makes `%result` from `%x`, `%y` and `%z`. A sample has 64 bits for each.
 fn run(types: [&str; 2], body: &str, samples: &[[u64; 3]]) -> Vec<u64> {
     let [operand, result] = types;
@@ -69,7 +72,7 @@ fn call(name: &str, operands: &str) -> String {
 
 #[test]
 fn exponentials_and_logarithms_are_within_two_units() {
-    let functions: [(_, fn(f64) -> f64); 6] = [
+    let functions: [(_, Unary); 6] = [
         ("exp", f64::exp),
         ("exp2", f64::exp2),
         ("exp10", |exponent| 10f64.powf(exponent)),
@@ -94,7 +97,7 @@ fn a_power_loses_digits_only_with_its_logarithm() {
 
 #[test]
 fn sines_have_a_small_absolute_error() {
-    for (name, exact) in [("sin", f64::sin as fn(f64) -> f64), ("cos", f64::cos)] {
+    for (name, exact) in [("sin", f64::sin as Unary), ("cos", f64::cos)] {
         let body = format!("%angle = frem float %x, 8.0\n{}", call(name, "float %angle"));
         check_floats(&body, |angle, _| exact(angle % 8.0), |_, wanted| 16.0 / wanted.abs());
     }
@@ -103,7 +106,7 @@ fn sines_have_a_small_absolute_error() {
 #[test]
 fn remainders_and_parts_are_exact() {
     let whole = "{ TYPE, TYPE } @llvm.modf.SUFFIX(TYPE %x)\n%result = extractvalue { TYPE, TYPE } %both";
-    let cases: [(String, fn(f64, f64) -> f64); 5] = [
+    let cases: [(String, Binary<f64>); 5] = [
         ("%result = frem TYPE %x, %y".into(), |left, right| left % right),
         (format!("%both = call {whole}, 1"), |number, _| number.trunc()),
         (format!("%both = call {whole}, 0"), |number, _| if number.is_infinite() { 0.0 } else { number.fract() }.copysign(number)),
@@ -167,7 +170,7 @@ fn wide_integers_need_no_library() {
     let samples: Vec<[u64; 3]> = (0..64).map(|_| [random() | 1, random(), random() >> (random() % 64)]).collect();
     let start = "%low = zext i64 %x to i128\n%high = zext i64 %y to i128\n%top = shl i128 %high, 64
         %wide = or i128 %top, %low\n%third = zext i64 %z to i128\n%other = mul i128 %third, 1000003\n%divisor = or i128 %other, 1";
-    let cases: [(&str, fn(i128, i128) -> i128); 5] = [
+    let cases: [(&str, Binary<i128>); 5] = [
         ("%whole = sdiv i128 %wide, %divisor", |left, right| left / right),
         ("%whole = urem i128 %wide, %divisor", |left, right| (left as u128 % right as u128) as i128),
         ("%real = sitofp i128 %wide to double\n%whole = fptosi double %real to i128", |left, _| left as f64 as i128),
