@@ -1,7 +1,7 @@
 //! The patterns of the optimizer's rules, as text. Functions that are made of these reach far more rewrites than
 //! functions of random operations do.
 
-use lemmac_ir::{Compound, Convention, Global, GlobalId, GlobalKind, Module, Signature, Value};
+use lemmac_ir::{Compound, Convention, Global, GlobalId, GlobalKind, Module, Op, Signature, Value};
 use lemmac_rules::{Random, Rule, RuleKind, Source, Table, example, parse_rules};
 
 pub struct Piece {
@@ -35,6 +35,10 @@ fn piece_of(rule: &Rule, random: &mut Random) -> Option<Piece> {
     let mut module = Module::default();
     let mut function = example(rule, &mut module.types, random)?;
     let instructions: Vec<Value> = function.blocks().flat_map(|block| function.instructions(block)).collect();
+    // Rules are proved for operands that are values or poison, so no function may feed them `undef`.
+    if instructions.iter().any(|&value| function.op(value) == Op::Undef) {
+        return None;
+    }
     let parameters = function.arguments.iter().map(|&argument| function.ty(argument)).collect();
     let result = function.ty(function.operand(*instructions.last()?, 0));
     let signature = module.types.intern(Compound::Function(Signature { result, parameters, variadic: false }));
