@@ -36,19 +36,32 @@ fn and_below(bits: u64) -> u64 {
 fn operand_demand(function: &Function, value: Value, index: usize, read: u64) -> u64 {
     let inst = &function[value];
     let width = function.ty(function.operand(value, index)).width();
-    let constant = (inst.op.arity() == Some(2) && index == 0).then(|| function.as_u64(function.operand(value, 1)));
+    let last = function.operand_count(value) - 1;
+    let constant = (index < last).then(|| function.as_u64(function.operand(value, last)));
     let sign_if = |beyond: u64| u64::from(read & !beyond != 0) << (width.min(64) - 1);
     match (inst.op, constant.flatten()) {
         (Op::And, Some(mask)) => read & mask,
         (Op::Or, Some(mask)) => read & !mask,
         (Op::And | Op::Or | Op::Xor | Op::Trunc | Op::ZExt, _) => read,
         (Op::Select, _) if index != 0 => read,
+        (Op::Mul, Some(factor)) if factor != 0 => and_below(read >> factor.trailing_zeros()),
         (Op::Add | Op::Sub | Op::Mul, _) => and_below(read),
         (Op::SExt, _) => read | sign_if(low_mask(width)),
         (Op::Shl, Some(amount)) if amount < width.into() => read >> amount,
         (Op::LShr, Some(amount)) if amount < width.into() => read << amount,
         (Op::AShr, Some(amount)) if amount < width.into() => read << amount | sign_if(low_mask(width) >> amount),
         (Op::Shl, None) if index == 0 => and_below(read),
+        (Op::LShr | Op::AShr, None) if index == 0 => read | read.wrapping_neg(),
+        (Op::BSwap, _) => read.swap_bytes() >> (64 - width),
+        (Op::BitReverse, _) => read.reverse_bits() >> (64 - width),
+        (Op::FShl, Some(amount)) if (1..width.into()).contains(&amount) => {
+            if index == 0 {
+                read >> amount
+            } else {
+                read << (u64::from(width) - amount)
+            }
+        }
+        (Op::FShl | Op::FShr, _) if index == 2 && width.is_power_of_two() => u64::from(width - 1),
         _ => u64::MAX,
     }
 }
@@ -77,7 +90,14 @@ fn simplify(function: &Function, facts: &mut BitFacts, value: Value, read: u64) 
                     Op::And => read & !(other.one | own.zero) == 0,
                     Op::Or => read & !(other.zero | own.one) == 0,
                     Op::Xor => read & !other.zero == 0,
-                    _ => and_below(read) & !other.zero == 0 && (inst.op == Op::Add || kept == 0),
+                    // A negation keeps the lowest bit that can be set.
+                    Op::Sub if kept == 1 => and_below(read) & !other.zero == 0 && and_below(read) >> 1 & !own.zero == 0,
+                    _ => {
+                        and_below(read) & !other.zero == 0
+                            || inst.op == Op::Add
+                                && read & !other.zero == 0
+                                && and_below(read) & !(own.zero | other.zero) == 0
+                    }
                 }
             };
             (0..2).find(passes).map(|kept| Simpler::Operand(kept as u8))
@@ -85,6 +105,27 @@ fn simplify(function: &Function, facts: &mut BitFacts, value: Value, read: u64) 
         Op::SExt => {
             let source = function.ty(function.operand(value, 0));
             (read & !low_mask(source.width()) == 0).then_some(Simpler::Opcode(Op::ZExt))
+        }
+        Op::Mul => {
+            let factor = function.as_u64(function.operand(value, 1))?;
+            (factor & and_below(read) == 1).then_some(Simpler::Operand(0))
+        }
+        Op::SRem => {
+            let divisor = function.as_u64(function.operand(value, 1)).filter(|divisor| divisor.is_power_of_two())?;
+            (read < divisor).then_some(Simpler::Operand(0))
+        }
+        Op::UMin | Op::UMax => {
+            let bound = function.as_u64(function.operand(value, 1))?;
+            let changed = if inst.op == Op::UMax { bound } else { !bound & low_mask(inst.ty.width()) };
+            (read & and_below(changed) == 0).then_some(Simpler::Operand(0))
+        }
+        Op::Shl => {
+            let amount = function.as_u64(function.operand(value, 1))?;
+            let signs = u64::from(facts.sign_bits(function, function.operand(value, 0))).checked_sub(amount)?;
+            (read & low_mask(inst.ty.width() - signs as u32) == 0).then_some(Simpler::Operand(0))
+        }
+        Op::AShr if read & low_mask(inst.ty.width() - facts.sign_bits(function, function.operand(value, 0))) == 0 => {
+            Some(Simpler::Operand(0))
         }
         Op::AShr => {
             let amount = function.as_u64(function.operand(value, 1)).filter(|&amount| amount < 64)?;
@@ -100,7 +141,8 @@ impl DemandedBits {
     pub(super) fn note(&mut self, function: &Function, value: Value) {
         use Op::*;
         let inst = &function[value];
-        if matches!(inst.op, Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | Trunc | ZExt | SExt | Select)
+        if (matches!(inst.op, Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | Trunc | ZExt | SExt | Select)
+            || matches!(inst.op, SRem | UMin | UMax | BSwap | BitReverse | FShl | FShr))
             && inst.ty.is_int()
             && inst.ty.width() <= 64
         {

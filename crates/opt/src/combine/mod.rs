@@ -6,12 +6,14 @@
 
 mod addresses;
 mod arithmetic;
+mod bitwise;
 mod branches;
 mod byte_loads;
 mod calls;
 mod choices;
 mod compares;
 mod conditions;
+mod cone;
 mod demanded;
 mod floats;
 mod freeze;
@@ -366,6 +368,7 @@ impl Walk<'_> {
             .or_else(|| self.join_conditions(value))
             .or_else(|| self.apply_rules(value))
             .or_else(|| self.simplify_floats(value))
+            .or_else(|| self.simplify_bitwise(value))
             .or_else(|| self.simplify_arithmetic(value))
             .or_else(|| self.rearrange_lanes(value))
             .or_else(|| self.fold_into_choice(value))

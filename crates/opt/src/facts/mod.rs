@@ -151,7 +151,25 @@ impl BitFacts {
                     return KnownBits::UNKNOWN;
                 }
                 let right = if op.arity() == Some(2) { operand(1) } else { KnownBits::UNKNOWN };
-                transfer::known_bits(inst, source.width(), operand(0), right)
+                let left = operand(0);
+                let known = transfer::known_bits(inst, source.width(), left, right);
+                if op.is_commutative() { known.both(related_bits(function, value, [left, right])) } else { known }
+            }
+            Op::FShl => match function.as_u64(function.operand(value, 2)) {
+                Some(amount) => transfer::funnel(operand(0), operand(1), (amount % u64::from(width)) as u32, width),
+                None => KnownBits::UNKNOWN,
+            },
+            Op::ReduceAnd | Op::ReduceOr | Op::ReduceSMin | Op::ReduceSMax | Op::ReduceUMin | Op::ReduceUMax => {
+                operand(0)
+            }
+            Op::ReduceXor => {
+                let lane = operand(0);
+                let is_odd = function.ty(function.operand(value, 0)).lanes() % 2 == 1;
+                if is_odd { lane } else { KnownBits { zero: lane.zero | lane.one, one: 0 } }
+            }
+            Op::InsertElement | Op::ShuffleVector => {
+                let defined = (0..2).filter(|&index| function.op(function.operand(value, index)) != Op::Poison);
+                defined.map(operand).reduce(KnownBits::either).unwrap_or_default()
             }
             Op::Alloca => low_zeros(inst.aux.into()),
             Op::PtrAdd => {
@@ -249,6 +267,31 @@ impl BitFacts {
         self.entry(value).never_poison = Some(defined);
         defined
     }
+}
+
+/// What follows from one operand of a commutative operation being made of the other.
+fn related_bits(function: &Function, value: Value, known: [KnownBits; 2]) -> KnownBits {
+    let (op, width) = (function.op(value), function.ty(value).width());
+    let operands = [0, 1].map(|index| function.operand(value, index));
+    if op == Op::Mul && operands[0] == operands[1] {
+        // A square is 0 or 1 modulo 4.
+        let sign = u64::from(function[value].flags.has(Flags::NSW) && width > 1) << (width - 1);
+        return KnownBits { zero: 2 & low_mask(width) | sign, one: 0 };
+    }
+    let related = |side: usize| {
+        let (source, other) = (operands[side], operands[1 - side]);
+        match function.op(other) {
+            Op::Add if function.operand(other, 0) == source => match function.as_i64(function.operand(other, 1))? {
+                step @ (-1 | 1) => Some(transfer::with_neighbour(op, known[side], step, width)),
+                _ => None,
+            },
+            Op::Sub if function.operand(other, 1) == source && function.is_zero(function.operand(other, 0)) => {
+                Some(transfer::with_negation(op, known[side], width))
+            }
+            _ => None,
+        }
+    };
+    matches!(op, Op::And | Op::Or | Op::Xor).then(|| (0..2).find_map(related)).flatten().unwrap_or_default()
 }
 
 /// Whether the result may be poison although no operand is.

@@ -66,6 +66,29 @@ fn known_bits_are_sound() {
 }
 
 #[test]
+fn known_bits_of_related_operands_and_funnel_shifts_are_sound() {
+    for width in 1..=5 {
+        let all = low_mask(width);
+        for (bits, mask) in (0..=all).flat_map(|bits| (0..=all).map(move |mask| (bits, mask))) {
+            let known = KnownBits { zero: !bits & mask, one: bits & mask };
+            let logic = |other: u64| [(Op::And, bits & other), (Op::Or, bits | other), (Op::Xor, bits ^ other)];
+            for step in [-1, 1] {
+                for (op, result) in logic(bits.wrapping_add_signed(step) & all) {
+                    assert!(allows(transfer::with_neighbour(op, known, step, width), result), "{op:?} {bits} {step}");
+                }
+            }
+            for (op, result) in logic(bits.wrapping_neg() & all) {
+                assert!(allows(transfer::with_negation(op, known, width), result), "{op:?} {bits}");
+            }
+            for amount in 0..width {
+                let result = (bits << width | mask) << amount >> width & all;
+                assert!(allows(transfer::funnel(known, KnownBits::constant(mask, width), amount, width), result));
+            }
+        }
+    }
+}
+
+#[test]
 fn a_byte_swap_moves_known_bits() {
     let (inst, known) = (Inst::new(Op::BSwap, Type::I16), KnownBits { zero: 0xff00, one: 1 });
     assert_eq!(transfer::known_bits(&inst, 16, known, known), KnownBits { zero: 0xff, one: 0x100 });
