@@ -70,7 +70,7 @@ pub fn fraction(kind: Kind, real: f64) -> f64 {
 
 /// Of an angle in whole turns.
 pub fn sine(turns: f64) -> f64 {
-    if turns != 0.0 && turns % 0.5 == 0.0 { 0.0 } else { (turns % 1.0 * TAU).sin() }
+    if turns != 0.0 && turns % 0.5 == 0.0 { 0.0 } else { libm::sin(turns % 1.0 * TAU) }
 }
 
 pub fn cosine(turns: f64) -> f64 {
