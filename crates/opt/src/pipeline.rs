@@ -16,7 +16,8 @@ pub(crate) enum FunctionPass {
     Sroa,
     SimplifyCfg { makes_selects: bool },
     JumpThreading,
-    Combine { edits_blocks: bool },
+    CombineKeepingBlocks,
+    Combine { is_thorough: bool },
     DeadCode,
     Rotate,
     Unroll,
@@ -53,10 +54,11 @@ const PASSES: &[(&str, Pass)] = {
         ("simplifycfg<no-speculate-blocks>", Pass::Function(SimplifyCfg { makes_selects: false })),
         ("simplifycfg", Pass::Function(SimplifyCfg { makes_selects: true })),
         ("jump-threading", Pass::Function(JumpThreading)),
-        ("instcombine", Pass::Function(Combine { edits_blocks: false })),
-        ("instsimplify", Pass::Function(Combine { edits_blocks: false })),
-        ("early-cse", Pass::Function(Combine { edits_blocks: false })),
-        ("gvn", Pass::Function(Combine { edits_blocks: true })),
+        ("instcombine", Pass::Function(CombineKeepingBlocks)),
+        ("instsimplify", Pass::Function(CombineKeepingBlocks)),
+        ("early-cse", Pass::Function(CombineKeepingBlocks)),
+        ("gvn<thorough>", Pass::Function(Combine { is_thorough: true })),
+        ("gvn", Pass::Function(Combine { is_thorough: false })),
         ("dce", Pass::Function(DeadCode)),
         ("adce", Pass::Function(DeadCode)),
         ("loop-rotate", Pass::Function(Rotate)),
@@ -93,6 +95,7 @@ const ORDER: &[(Level, &[&str])] = &[
     (Level::O1, &["elim-avail-extern"]),
     (Level::O1, &["globaldce"]),
     (Level::O3, &["function-attrs"]),
+    (Level::O3, &["gvn<thorough>", "simplifycfg"]),
     (Level::O2, &["switch-to-lookup"]),
     (Level::O1, &["loop-rotate", "simplifycfg"]),
     (Level::O2, &["loop-unroll-full", "sroa"]),
@@ -155,7 +158,7 @@ impl Pipeline {
 
     /// What `llc` runs above `-O0`. The back end leaves these rewrites to the optimizer, which its input may not have met.
     pub fn before_code_generation() -> Self {
-        Self::from_names("gvn,simplifycfg,gvn,merge-stores,dce").expect("these are known passes")
+        Self::from_names("gvn,simplifycfg,gvn<thorough>,merge-stores,dce").expect("these are known passes")
     }
 
     /// The attributes go on after the first function passes, which read none of them and run as bodies are decoded.

@@ -91,14 +91,14 @@ impl Worker {
                 self.simplify_cfg.run(module, function, graph, makes_selects)
             }
             FunctionPass::JumpThreading => self.threader.run(duplicator, module, function, graph),
-            FunctionPass::Combine { edits_blocks } => {
-                if !edits_blocks {
-                    self.combiner.run_keeping_blocks(module, function);
-                } else {
-                    let dominators = graph.dominators(function);
-                    if self.combiner.run(module, function, dominators) {
-                        graph.invalidate();
-                    }
+            FunctionPass::CombineKeepingBlocks => {
+                self.combiner.run_keeping_blocks(module, function);
+                true
+            }
+            FunctionPass::Combine { is_thorough } => {
+                let dominators = graph.dominators(function);
+                if self.combiner.run(module, function, dominators, is_thorough) {
+                    graph.invalidate();
                 }
                 true
             }

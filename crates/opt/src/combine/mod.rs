@@ -3,6 +3,8 @@
 //!
 //! Operands are simplified before their users, and new instructions as they are built, so there is no worklist.
 //! What a loop's phis learn from their back edges waits for the next walk.
+//!
+//! Only a thorough walk makes the deeper searches. On real programs they cost much and find little.
 
 mod addresses;
 mod arithmetic;
@@ -53,6 +55,7 @@ pub struct Combiner {
 #[derive(Default)]
 struct State {
     additions: Option<&'static Additions>,
+    is_thorough: bool,
     facts: BitFacts,
     floats: FloatFacts,
     aliases: Aliases,
@@ -88,13 +91,21 @@ impl Combiner {
 
     /// Returns whether it removed edges. It also removes the blocks that are unreachable, but merges none.
     /// Every block must be reachable at the start.
-    pub fn run(&mut self, module: &Module, function: &mut Function, dominators: &Dominators) -> bool {
+    pub fn run(
+        &mut self,
+        module: &Module,
+        function: &mut Function,
+        dominators: &Dominators,
+        is_thorough: bool,
+    ) -> bool {
+        self.state.is_thorough = is_thorough;
         self.walk(module, function, dominators, true)
     }
 
     /// Leaves blocks and edges alone, as LLVM's InstCombine does. No later walk follows, so it repeats while it
     /// changes something.
     pub fn run_keeping_blocks(&mut self, module: &Module, function: &mut Function) {
+        self.state.is_thorough = true;
         let dominators = Dominators::of(function);
         let sizes = |function: &Function| {
             // Trials use up ids, so only those that are in the code count.
@@ -341,7 +352,9 @@ impl Walk<'_> {
         {
             return Some(poison);
         }
-        self.infer_flags(value);
+        if self.state.is_thorough {
+            self.infer_flags(value);
+        }
         let first = self.function.operand(value, 0);
         let special = match self.function.op(value) {
             Op::PtrAdd => return self.simplify_step(value),
@@ -373,7 +386,7 @@ impl Walk<'_> {
             .or_else(|| self.rearrange_lanes(value))
             .or_else(|| self.fold_into_choice(value))
             .or_else(|| self.merge_phis(value))
-            .or_else(|| self.simplify_choices(value))
+            .or_else(|| self.state.is_thorough.then(|| self.simplify_choices(value))?)
             .or_else(|| self.regroup_conditions(value))
     }
 

@@ -24,9 +24,9 @@ fn combining_refines() {
         let mut before = bodies.take(&module, GlobalId(0)).expect(&text);
         before.flatten_addresses(&module.types);
         let mut after = before.clone();
-        for _ in 0..2 {
+        for walk in 0..2 {
             let dominators = Dominators::of(&after);
-            combiner.run(&module, &mut after, &dominators);
+            combiner.run(&module, &mut after, &dominators, (seed >> walk) % 2 == 0);
             verify_function(&module, &after).expect(&text);
         }
         for _ in 0..INPUTS {

@@ -29,7 +29,8 @@ impl Walk<'_> {
     /// Of an integer of at most 64 bits.
     pub(in crate::combine) fn bounds(&mut self, value: Value) -> Option<Bounds> {
         let ty = self.function.ty(value);
-        (ty.is_int() && ty.width() <= 64).then(|| self.bounds_at(value, 0, true))
+        (ty.is_int() && ty.width() <= 64)
+            .then(|| self.bounds_at(value, if self.state.is_thorough { 0 } else { MAX_DEPTH - 1 }, true))
     }
 
     /// Without a look at how the value stands to others, so that those questions can use it.

@@ -50,7 +50,8 @@ impl Walk<'_> {
 
     /// What follows from how the two are computed from each other, or from values that were compared.
     pub(super) fn related_orders(&mut self, left: Value, right: Value) -> Orders {
-        self.orders_within(left, right, if self.function.is_constant(right) { 0 } else { MAX_DISTANCE })
+        let looks_far = self.state.is_thorough && !self.function.is_constant(right);
+        self.orders_within(left, right, if looks_far { MAX_DISTANCE } else { 0 })
     }
 
     fn orders_within(&mut self, left: Value, right: Value, distance: u32) -> Orders {

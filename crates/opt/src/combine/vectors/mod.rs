@@ -42,7 +42,9 @@ fn moves_lanes(function: &Function, value: Value) -> bool {
 impl Walk<'_> {
     #[inline]
     pub(super) fn rearrange_lanes(&mut self, root: Value) -> Option<Value> {
-        moves_lanes(self.function, root).then(|| self.search_lanes(root))?
+        // A chain of inserts would be searched again at each of them.
+        let is_affordable = self.state.is_thorough || self.function.op(root) != Op::InsertElement;
+        (is_affordable && moves_lanes(self.function, root)).then(|| self.search_lanes(root))?
     }
 
     #[cold]
