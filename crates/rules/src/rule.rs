@@ -240,6 +240,9 @@ spelled!(
         Classes "classes" 1,
         /// Whether the function's arithmetic in the value's type follows IEEE for subnormals.
         KeepsSubnormals "keeps_subnormals" 1,
+        /// Any number of low bits are set, and no others.
+        LowMask "low_mask" 1,
+        HighMask "high_mask" 1,
         IsConstant "is_constant" 1,
         OneUse "one_use" 1,
         /// Known only during selection.
@@ -290,7 +293,7 @@ impl Property {
 
     /// Whether it says something of the values that a node can have.
     pub fn is_range(self) -> bool {
-        self.as_bound().is_some() || self == Self::NonZero
+        self.as_bound().is_some() || matches!(self, Self::NonZero | Self::LowMask | Self::HighMask)
     }
 }
 

@@ -378,6 +378,7 @@ impl Walk<'_> {
         special
             .or_else(|| self.propagate_poison(value))
             .or_else(|| self.fold_known_bits(value))
+            .or_else(|| self.fold_tested(value))
             .or_else(|| self.join_conditions(value))
             .or_else(|| self.apply_rules(value))
             .or_else(|| self.simplify_floats(value))
@@ -417,8 +418,12 @@ impl Walk<'_> {
     /// With what holds at the current place.
     fn known_bits(&mut self, value: Value) -> KnownBits {
         let (ty, known) = (self.function.ty(value), self.state.facts.known_bits(self.function, value));
-        let is_tested = self.state.conditions.knows(value) && ty.is_int() && ty.width() <= 64;
-        if is_tested { self.tested_bits(value, known) } else { known }
+        if !ty.is_int() || ty.width() > 64 {
+            return known;
+        }
+        let known = self.bits_from_tested(value).map_or(known, |tested| tested.both(known));
+        let known = KnownBits { zero: known.zero, one: known.one & !known.zero };
+        if self.state.conditions.knows(value) { self.tested_bits(value, known) } else { known }
     }
 
     /// An equal instruction that dominates this one. It keeps only the flags and the metadata that both have.

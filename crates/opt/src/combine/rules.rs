@@ -44,6 +44,10 @@ impl Facts for Host<'_, '_> {
         self.walk.is_non_zero(value)
     }
 
+    fn is_mask(&mut self, value: Value, is_low: bool) -> bool {
+        self.walk.is_mask(value, is_low)
+    }
+
     fn relates(&mut self, relation: Relation, left: Value, right: Value) -> bool {
         self.walk.relates(relation, left, right)
     }

@@ -9,6 +9,7 @@ mod tests;
 mod transfer;
 
 pub use transfer::decide_compare;
+pub(crate) use transfer::{is_understood, known_bits as known_bits_of};
 
 use lemmac_ir::{Flags, Function, KnownBits, MdKind, Op, Type, Value, low_mask};
 use rustc_hash::FxHashMap;

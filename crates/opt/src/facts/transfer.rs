@@ -124,7 +124,7 @@ pub fn decide_compare(predicate: IntPredicate, left: KnownBits, right: KnownBits
 }
 
 /// Whether [`known_bits`] can learn anything from this operation.
-pub(super) fn is_understood(op: Op) -> bool {
+pub(crate) fn is_understood(op: Op) -> bool {
     use Op::*;
     (Add..=ICmp).contains(&op)
         || matches!(op, Trunc | ZExt | SExt | SMin | SMax | UMin | UMax | UMulHigh)
@@ -133,7 +133,7 @@ pub(super) fn is_understood(op: Op) -> bool {
 }
 
 /// `width` is that of the first operand. `right` is ignored if there is only one.
-pub(super) fn known_bits(inst: &Inst, width: u32, left: KnownBits, right: KnownBits) -> KnownBits {
+pub(crate) fn known_bits(inst: &Inst, width: u32, left: KnownBits, right: KnownBits) -> KnownBits {
     let mask = low_mask(inst.ty.width());
     let map = |apply: &dyn Fn(u64) -> u64| KnownBits { zero: apply(left.zero) & mask, one: apply(left.one) & mask };
     let ((left_low, left_high), (right_low, right_high)) = (left.unsigned_range(width), right.unsigned_range(width));

@@ -119,6 +119,8 @@ impl Cube {
         let (new, never) = (|mask, bits| Self::new(mask, bits, on_match), Self::constant(!on_match));
         let permuted = |apply: &dyn Fn(u64) -> u64| new(apply(mask), apply(bits));
         let up_to_top = low_mask(64 - mask.leading_zeros());
+        // No carry comes from a bit that is not tested.
+        let spans_carries = mask | low_mask(constant.trailing_zeros()) & up_to_top == up_to_top;
         // The bits from `sign` up are copies of one bit.
         let extended = |sign: u32| {
             let (copies, low) = (mask & !low_mask(sign), low_mask(sign));
@@ -143,11 +145,9 @@ impl Cube {
                 let shifted_out = if inst.flags.has(Flags::EXACT) && mask == kept { low_mask(amount?) } else { 0 };
                 new(mask << constant | shifted_out, bits << constant)
             }
-            Op::Add if mask | low_mask(constant.trailing_zeros()) & up_to_top == up_to_top => {
-                new(mask, bits.wrapping_sub(constant) & mask)
-            }
+            Op::Add if spans_carries => new(mask, bits.wrapping_sub(constant) & mask),
             Op::Sub if position == 1 && mask == up_to_top => new(mask, constant.wrapping_sub(bits) & mask),
-            Op::Mul if mask == up_to_top && constant != 0 => {
+            Op::Mul if constant != 0 && spans_carries => {
                 let zeros = constant.trailing_zeros();
                 let solution = (bits >> zeros).wrapping_mul(inverse(constant >> zeros));
                 if bits & low_mask(zeros) == 0 { new(mask >> zeros, solution & mask >> zeros) } else { never }

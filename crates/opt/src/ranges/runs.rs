@@ -92,12 +92,20 @@ impl Runs {
         (index, self.starts[index].1)
     }
 
-    /// The first value, the last value and the outcome of each run that has one.
-    fn decided(&self) -> impl Iterator<Item = Group> {
-        self.starts.iter().enumerate().filter_map(|(index, &(first, outcome))| {
-            let last = self.starts.get(index + 1).map_or(low_mask(self.width), |next| next.0 - 1);
-            Some(Group { first, last, outcome: outcome? })
+    /// The first value, the last value and the outcome of each run.
+    fn spans(&self) -> impl Iterator<Item = (u64, u64, Outcome)> {
+        self.starts.iter().enumerate().map(|(index, &(first, outcome))| {
+            (first, self.starts.get(index + 1).map_or(low_mask(self.width), |next| next.0 - 1), outcome)
         })
+    }
+
+    fn decided(&self) -> impl Iterator<Item = Group> {
+        self.spans().filter_map(|(first, last, outcome)| Some(Group { first, last, outcome: outcome? }))
+    }
+
+    /// The first and the last value of each run that may have another outcome.
+    pub fn spans_but(&self, outcome: bool) -> impl Iterator<Item = (u64, u64)> {
+        self.spans().filter(move |run| run.2 != Some(outcome)).map(|run| (run.0, run.1))
     }
 
     pub fn combine(&self, other: &Self, apply: impl Fn(Outcome, Outcome) -> Outcome) -> Self {

@@ -54,6 +54,7 @@ struct Step<'a> {
     constant: u64,
     /// Of that operand.
     width: u32,
+    bounds: Bounds,
 }
 
 impl Test {
@@ -84,9 +85,16 @@ impl Test {
 
     /// The same boolean, as a condition on the subject's one variable operand.
     pub fn deeper(&self, function: &Function) -> Option<Self> {
+        self.deeper_within(function, None)
+    }
+
+    /// An operation that wraps often may still be passed if its operand has these bounds.
+    pub fn deeper_within(&self, function: &Function, bounds: Option<Bounds>) -> Option<Self> {
         let (position, constant) = Self::source(function, self.subject)?;
         let subject = function.operand(self.subject, position);
-        let step = Step { inst: &function[self.subject], position, constant, width: function.ty(subject).width() };
+        let width = function.ty(subject).width();
+        let bounds = bounds.unwrap_or(Bounds::full(width));
+        let step = Step { inst: &function[self.subject], position, constant, width, bounds };
         self.pull_back(subject, &step)
     }
 
@@ -99,6 +107,7 @@ impl Test {
                 runs = Some(self.through_compare(step));
             }
             (Op::Shl | Op::LShr | Op::AShr, 1) => runs = self.through_amount(step),
+            (Op::CtPop, 0) => runs = self.through_population(width),
             (Op::Cttz, 0) => cube = self.through_trailing_zeros(step),
             _ => {
                 cube = self.cube.and_then(|cube| cube.pull_back(inst, step.position, step.constant, width));
@@ -157,13 +166,22 @@ impl Test {
         })
     }
 
+    /// Only no bits and all bits are single values.
+    fn through_population(&self, width: u32) -> Option<Runs> {
+        let mut outcomes = (1..width.into()).filter_map(|count| self.outcome(count));
+        let between = outcomes.next();
+        let mut runs = Runs::interval(0, 0, self.outcome(0), between, width);
+        runs.set_from(low_mask(width), self.outcome(width.into()));
+        outcomes.all(|outcome| Some(outcome) == between).then_some(runs)
+    }
+
     fn through_monotone(&self, step: &Step) -> Option<Runs> {
         let (inst, width, outer) = (step.inst, step.width, self.runs.as_ref()?);
         let has_option = matches!(inst.op, Op::Abs | Op::Ctlz);
         if !has_option && !defined(inst, 1 - step.position, false, width).contains(step.constant) {
             return None;
         }
-        let domain = defined(inst, step.position, step.constant != 0, width);
+        let domain = defined(inst, step.position, step.constant != 0, width).both(step.bounds);
         let operations = Monotone::readings(inst, width).chain(Monotone::bitwise(inst.op, step.constant, width));
         let each = operations.filter_map(|operation| preimage(outer, operation, step, domain));
         let runs = each.reduce(|one, other| one.combine(&other, |one, other| other.and(one)))?;
@@ -209,6 +227,18 @@ impl Test {
         Self { runs, cube: self.cube.map(Cube::negated), ..*self }
     }
 
+    /// The cube as runs, which are right only where `other` leaves the outcome of `op` open.
+    fn runs_beside(&self, other: &Runs, op: Op) -> Option<Runs> {
+        let (cube, passes) = (self.cube.filter(|_| op != Op::Xor)?, op == Op::And);
+        let mut result = Runs::uniform(Some(!passes), self.width);
+        for (first, last) in other.spans_but(!passes) {
+            let part = cube.as_runs(KnownBits::in_range(first, last, self.width), self.width)?;
+            let part = part.restricted(Bounds::between(first.into(), last.into(), self.width), 1);
+            result = part.combine(&result, Option::or);
+        }
+        Some(result)
+    }
+
     /// Both must have one subject.
     pub fn join(&self, other: &Self, Connective { op, is_logical }: Connective) -> Self {
         let apply = |first: Outcome, second: Outcome| match op {
@@ -216,7 +246,12 @@ impl Test {
             _ if first? == (op == Op::Or) => first.filter(|_| is_logical || second.is_some()),
             _ => second,
         };
-        let runs = self.runs.as_ref().zip(other.runs.as_ref()).map(|(first, second)| first.combine(second, apply));
+        let runs = match (&self.runs, &other.runs) {
+            (Some(first), Some(second)) => Some(first.combine(second, apply)),
+            (Some(first), None) => other.runs_beside(first, op).map(|second| first.combine(&second, apply)),
+            (None, Some(second)) => self.runs_beside(second, op).map(|first| first.combine(second, apply)),
+            (None, None) => None,
+        };
         let cube = self.cube.zip(other.cube).and_then(|(first, second)| match op {
             Op::And => first.and(second),
             Op::Or => first.or(second),

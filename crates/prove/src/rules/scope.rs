@@ -265,6 +265,10 @@ impl<'a> Scope<'a> {
                 }));
                 Number::read(bound, signed)
             }
+            Property::LowMask | Property::HighMask => self.fact_that(in_each_lane(&|bits| {
+                let low = if property == Property::LowMask { bits } else { bits.complement() };
+                low.bit_and(low.plus(low.like(1))).is_zero()
+            })),
             Property::NonZero => self.fact_that(in_each_lane(&|bits| bits.is_zero().negated())),
             Property::Classes => {
                 let mask = Term::variable(Sort::Bits(10));

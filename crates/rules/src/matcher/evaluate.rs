@@ -145,6 +145,7 @@ impl<F: Facts> Attempt<'_, F> {
             Property::SingleBitOrZero => self.host.is_power_of_two(value, true).into(),
             Property::FreeToInvert => self.host.nots_saved_by_inverting(value).is_some().into(),
             Property::AbsorbsNot => (self.host.nots_saved_by_inverting(value) > Some(0)).into(),
+            Property::LowMask | Property::HighMask => self.host.is_mask(value, property == Property::LowMask).into(),
             Property::NonZero => self.host.is_non_zero(value).into(),
             Property::UnsignedMin | Property::UnsignedMax | Property::SignedMin | Property::SignedMax => {
                 return self.bound(property, value);

@@ -47,6 +47,11 @@ pub trait Facts {
         self.known_bits(value).one != 0
     }
 
+    /// Whether its set bits are a run, perhaps empty, at the low end or else at the high one.
+    fn is_mask(&mut self, _value: Value, _is_low: bool) -> bool {
+        false
+    }
+
     fn relates(&mut self, _relation: Relation, _left: Value, _right: Value) -> bool {
         false
     }

@@ -206,6 +206,12 @@ impl Facts for Instance<'_> {
         !lanes.is_empty() && lanes.iter().flatten().all(|bits| !bits.is_zero())
     }
 
+    fn is_mask(&mut self, value: Value, is_low: bool) -> bool {
+        let lanes = self.lanes(value).1;
+        let zeros = |bits: &ApInt| if is_low { bits.leading_zeros() } else { bits.trailing_zeros() };
+        !lanes.is_empty() && lanes.iter().flatten().all(|bits| zeros(bits) + bits.count_ones() == bits.width())
+    }
+
     fn relates(&mut self, relation: Relation, left: Value, right: Value) -> bool {
         let (predicate, flips) = (relation.predicate(), relation.complements());
         let read =

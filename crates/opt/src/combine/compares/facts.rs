@@ -5,6 +5,7 @@
 
 use crate::combine::Walk;
 use crate::combine::conditions::Claim;
+use crate::facts::{is_understood, known_bits_of};
 use crate::ranges::{Bounds, Orders, bounds_of, has_bounds};
 use lemmac_ir::{AttrSet, Flags, IntPredicate, KnownBits, MdKind, Op, Value, low_mask};
 
@@ -55,6 +56,33 @@ impl Walk<'_> {
         function.op(value) == Op::Int && !function.is_zero(value)
             || self.state.conditions.claims(value).any(excludes_zero)
             || ty.is_ptr() && !ty.is_vector() && self.is_never_null(value)
+    }
+
+    /// The constant that an operation is here, by what conditions say of its operands.
+    #[inline]
+    pub(in crate::combine) fn fold_tested(&mut self, value: Value) -> Option<Value> {
+        let (inst, conditions) = (self.function[value], &self.state.conditions);
+        if !has_bounds(inst.op) || !self.function.operands(value).any(|operand| conditions.knows(operand)) {
+            return None;
+        }
+        let (known, width) = (self.bounds(value)?.known_bits(), inst.ty.width());
+        known.both(self.known_bits(value)).as_constant(width).map(|bits| self.function.int(inst.ty, bits))
+    }
+
+    /// What follows for an operation from what conditions say of its operands.
+    #[inline]
+    pub(in crate::combine) fn bits_from_tested(&mut self, value: Value) -> Option<KnownBits> {
+        let (inst, conditions) = (self.function[value], &self.state.conditions);
+        if !is_understood(inst.op) || !self.function.operands(value).any(|operand| conditions.knows(operand)) {
+            return None;
+        }
+        let operands = [0, self.function.operand_count(value) - 1].map(|index| self.function.operand(value, index));
+        let source = Some(self.function.ty(operands[0])).filter(|ty| ty.is_int() && ty.width() <= 64)?;
+        let [left, right] = operands.map(|operand| {
+            let known = self.state.facts.known_bits(self.function, operand);
+            if self.state.conditions.knows(operand) { self.tested_bits(operand, known) } else { known }
+        });
+        Some(known_bits_of(&inst, source.width(), left, right))
     }
 
     /// Adds to what is `known` everywhere of a value that conditions speak of.

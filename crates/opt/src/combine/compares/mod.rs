@@ -5,6 +5,7 @@
 
 mod booleans;
 mod facts;
+mod masks;
 mod pairs;
 mod relations;
 
@@ -80,12 +81,12 @@ impl Walk<'_> {
     fn tests(&mut self, boolean: Value) -> SmallVec<[Test; 4]> {
         let mut tests = SmallVec::<[Test; 4]>::new();
         tests.push(Test::of(boolean, true));
-        while tests.len() <= MAX_STEPS
-            && let Some(mut test) = tests[tests.len() - 1].deeper(self.function)
+        while let Some(last) = tests.last().filter(|_| tests.len() <= MAX_STEPS)
+            && let Some((position, _)) = Test::source(self.function, last.subject)
+            && let Some(bounds) = self.bounds(self.function.operand(last.subject, position))
+            && let Some(mut test) = last.deeper_within(self.function, Some(bounds))
         {
-            if let Some(bounds) = self.bounds(test.subject) {
-                test.restrict(bounds, self.known_bits(test.subject));
-            }
+            test.restrict(bounds, self.known_bits(test.subject));
             tests.push(test);
         }
         tests

@@ -2,8 +2,8 @@
 
 use super::{MAX_STEPS, dying, form_cost};
 use crate::combine::Walk;
-use crate::ranges::{Connective, Form, Test};
-use lemmac_ir::{Flags, Function, Inst, Op, Value};
+use crate::ranges::{Connective, Form, Orders, Test};
+use lemmac_ir::{Flags, Function, Inst, IntPredicate, Op, Value};
 use smallvec::SmallVec;
 
 /// How deep two conditions are searched for a common value.
@@ -39,6 +39,16 @@ fn have_common_source(function: &Function, first: Value, second: Value) -> bool 
     sources(function, second).iter().any(|source| first.contains(source))
 }
 
+/// The two values that a compare orders, and the orders that it accepts.
+fn compared(function: &Function, compare: Value) -> Option<([Value; 2], Orders)> {
+    let operands = |value| [function.operand(value, 0), function.operand(value, 1)];
+    let [left, right] = (function.op(compare) == Op::ICmp).then(|| operands(compare))?;
+    let predicate = function[compare].int_predicate();
+    let tests_difference =
+        predicate.is_equality() && function.is_zero(right) && matches!(function.op(left), Op::Sub | Op::Xor);
+    Some((if tests_difference { operands(left) } else { [left, right] }, Orders::of(predicate)))
+}
+
 /// Three conditions under one connective, of which two are to be joined.
 struct Triple {
     connective: Connective,
@@ -59,7 +69,7 @@ impl Walk<'_> {
         if self.function.is_constant(second) || !have_common_source(self.function, first, second) {
             return None;
         }
-        self.absorb(connective, first, second).or_else(|| self.join_tests(root, connective, [first, second], None))
+        self.join_pair(root, connective, [first, second], None)
     }
 
     /// Runs after the rules, which are written for two operands of a bitwise operation, to find them in other forms.
@@ -98,8 +108,7 @@ impl Walk<'_> {
         let (connective, bystander) = (triple.connective, triple.bystander());
         let pair = [triple.parts[triple.joined.0], triple.parts[triple.joined.1]];
         let joined = self
-            .absorb(connective, pair[0], pair[1])
-            .or_else(|| self.join_tests(root, connective, pair, Some(bystander)))
+            .join_pair(root, connective, pair, Some(bystander))
             .or_else(|| self.join_by_rules(root, connective, pair))?;
         let [first, second] = if triple.joined.0 == 0 { [joined, bystander] } else { [bystander, joined] };
         let ty = self.function.ty(root);
@@ -109,6 +118,39 @@ impl Walk<'_> {
             Connective { op: Op::And, .. } => self.build(root, Inst::new(Op::Select, ty), &[first, second, decided]),
             _ => self.build(root, Inst::new(Op::Select, ty), &[first, decided, second]),
         })
+    }
+
+    /// `kept` is another condition below `root`, which stays.
+    fn join_pair(
+        &mut self,
+        root: Value,
+        connective: Connective,
+        pair: [Value; 2],
+        kept: Option<Value>,
+    ) -> Option<Value> {
+        self.absorb(connective, pair[0], pair[1])
+            .or_else(|| self.join_orders(root, connective.op, pair))
+            .or_else(|| self.join_tests(root, connective, pair, kept))
+    }
+
+    /// Two compares of the same two values.
+    fn join_orders(&mut self, root: Value, op: Op, pair: [Value; 2]) -> Option<Value> {
+        let ((operands, first), (others, second)) =
+            (compared(self.function, pair[0])?, compared(self.function, pair[1])?);
+        let second =
+            if operands == others { second } else { (operands == [others[1], others[0]]).then(|| second.swapped())? };
+        let accepted = match op {
+            Op::And => first & second,
+            Op::Or => first | second,
+            _ => (first | second) & (first & second).complement(),
+        };
+        let (possible, ty) = (self.orders(operands[0], operands[1]), self.function.ty(root));
+        if possible & accepted == Orders::NONE || possible.is_within(accepted) {
+            return Some(self.function.int(ty, possible.is_within(accepted).into()));
+        }
+        let &predicate =
+            IntPredicate::ALL.iter().find(|&&predicate| possible & Orders::of(predicate) == possible & accepted)?;
+        Some(self.build(root, Inst::new(Op::ICmp, ty).with_aux(predicate as u8), &operands))
     }
 
     /// One condition, or a constant, where one implies the other.

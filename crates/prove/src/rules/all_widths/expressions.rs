@@ -39,7 +39,7 @@ impl Run<'_, '_, '_> {
         if property == Property::NeverPoison {
             return Ok(constant(!is_poison && self.path.either()?));
         }
-        if property.is_range() {
+        if property.as_bound().is_some() || property == Property::NonZero {
             return self.range_fact(property, node, is_poison);
         }
         let (fact, size) = (self.path.natural()?, self.range(node, false)?.1);
