@@ -255,6 +255,7 @@ pub fn optimize<'a>(
         })
         .peekable();
     let first = runs.next_if(|run| matches!(run[0].pass, Pass::Function(_))).unwrap_or_default();
+    crate::combine::declare_checked_pairs(&mut module.types);
     let mut program = Program::new(module, observer, additions);
     program.load(&*bodies, first, pipeline)?;
     drop(bodies);

@@ -203,13 +203,19 @@ impl Walk<'_> {
         Some(self.function.int(inst.ty, (equal == (predicate == IntPredicate::Eq)).into()))
     }
 
+    /// Whether an object may lie at null.
+    pub(super) fn may_point_to_null(&self, pointer: lemmac_ir::Type) -> bool {
+        pointer.address_space() != 0 || self.module.attributes(self.function.id).function.has(Attr::NullPointerIsValid)
+    }
+
     pub(super) fn is_never_null(&self, pointer: Value) -> bool {
         let (module, function) = (self.module, &*self.function);
         let attributes = module.attributes(function.id);
-        if function.ty(pointer).address_space() != 0 || attributes.function.has(Attr::NullPointerIsValid) {
+        if self.may_point_to_null(function.ty(pointer)) {
             return false;
         }
         let inst = &function[pointer];
+        let is_promised = |set: &lemmac_ir::AttrSet| set.has(Attr::NonNull) || set.int("dereferenceable") > Some(0);
         match inst.op {
             Op::Alloca => true,
             Op::Global => {
@@ -225,8 +231,8 @@ impl Walk<'_> {
                 function.as_i64(function.operand(pointer, 1)).is_some_and(|offset| offset != 0)
                     || function.op(function.operand(pointer, 0)) == Op::Alloca
             }
-            Op::Argument => attributes.parameter(inst.extra() as usize).has(Attr::NonNull),
-            Op::Call => module.call_attributes(function, pointer).iter().any(|list| list.result.has(Attr::NonNull)),
+            Op::Argument => is_promised(attributes.parameter(inst.extra() as usize)),
+            Op::Call => module.call_attributes(function, pointer).iter().any(|list| is_promised(&list.result)),
             Op::Load => function.attachment(pointer, MdKind::NONNULL).is_some(),
             _ => false,
         }

@@ -2,7 +2,7 @@
 //!
 //! The facts are a stack that follows the dominator tree, and those about one value are linked, newest first.
 
-use crate::ranges::{Bounds, Connective, Test};
+use crate::ranges::{Bounds, Connective, Test, has_bounds, operand_facts};
 use lemmac_ir::{Block, Dominators, Function, IntPredicate, KnownBits, Op, Value};
 
 /// How many facts about one value a question looks at.
@@ -20,6 +20,8 @@ pub(super) enum Claim {
     Compares(IntPredicate, Value),
     /// What follows from a test of a value that is computed from the subject.
     Within(Bounds, KnownBits),
+    /// At most one bit of the subject is set.
+    SingleBitOrZero,
 }
 
 struct Fact {
@@ -110,7 +112,7 @@ impl Conditions {
                 let predicate = function[condition].int_predicate();
                 let predicate = if outcome { predicate } else { predicate.inverse() };
                 let (left, right) = (function.operand(condition, 0), function.operand(condition, 1));
-                if function.op(right) == Op::Int && Test::source(function, left).is_some() {
+                if function.op(right) == Op::Int && has_bounds(function.op(left)) {
                     self.learn_below(function, condition, outcome, scope);
                 }
                 // Equal pointers need not be interchangeable, unless they are null.
@@ -148,12 +150,48 @@ impl Conditions {
     fn learn_below(&mut self, function: &Function, condition: Value, outcome: bool, scope: Block) {
         let tests = std::iter::successors(Some(Test::of(condition, outcome)), |test| test.deeper(function));
         let compared = usize::from(function.op(condition) == Op::ICmp);
-        for test in tests.skip(1 + compared).take(MAX_STEPS) {
-            let (bounds, known) = test.consequences();
-            let is_news = bounds != Bounds::full(test.width) || known != KnownBits::UNKNOWN;
-            if is_news && function[test.subject].uses() > 1 && self.constant(test.subject).is_none() {
-                self.push(function, test.subject, Claim::Within(bounds, known), scope);
+        let mut deepest = None;
+        for (step, test) in tests.skip(1).take(compared + MAX_STEPS).enumerate() {
+            let found = test.consequences();
+            if step >= compared {
+                self.learn_within(function, test.subject, found, scope);
             }
+            deepest = Some((test.subject, found));
+        }
+        if let Some((result, found)) = deepest.filter(|deepest| has_bounds(function.op(deepest.0))) {
+            self.learn_of_operands(function, result, found, scope);
+        }
+    }
+
+    fn learn_within(&mut self, function: &Function, subject: Value, (bounds, known): (Bounds, KnownBits), scope: Block) {
+        let is_news = bounds != Bounds::full(bounds.width) || known != KnownBits::UNKNOWN;
+        if is_news && function[subject].uses() > 1 && self.constant(subject).is_none() {
+            self.push(function, subject, Claim::Within(bounds, known), scope);
+        }
+    }
+
+    /// For an operation that no test passes through.
+    fn learn_of_operands(&mut self, function: &Function, result: Value, found: (Bounds, KnownBits), scope: Block) {
+        let inst = &function[result];
+        for (position, operand) in function.operands(result).enumerate() {
+            if let Some(facts) = operand_facts(inst, position, found.0, found.1) {
+                self.learn_within(function, operand, facts, scope);
+            }
+        }
+        let first = function.operand(result, 0);
+        match inst.op {
+            Op::CtPop if found.0.range(false).1 <= 1 && self.constant(first).is_none() => {
+                self.push(function, first, Claim::SingleBitOrZero, scope)
+            }
+            Op::Sub | Op::Xor if !found.0.contains(0) => {
+                let second = function.operand(result, 1);
+                for (subject, other) in [(first, second), (second, first)] {
+                    if self.constant(subject).is_none() {
+                        self.push(function, subject, Claim::Compares(IntPredicate::Ne, other), scope);
+                    }
+                }
+            }
+            _ => {}
         }
     }
 

@@ -32,6 +32,8 @@ mod unreached;
 mod vectors;
 mod versions;
 
+pub(crate) use compares::declare_checked_pairs;
+
 use crate::alias::Aliases;
 use crate::facts::BitFacts;
 use crate::floats::FloatFacts;

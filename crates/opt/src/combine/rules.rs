@@ -29,7 +29,7 @@ impl Facts for Host<'_, '_> {
     }
 
     fn is_power_of_two(&mut self, value: Value, or_zero: bool) -> bool {
-        self.walk.state.facts.is_power_of_two(self.walk.function, value, or_zero)
+        self.walk.is_single_bit(value, or_zero)
     }
 
     fn nots_saved_by_inverting(&self, value: Value) -> Option<u32> {

@@ -18,4 +18,4 @@ pub use bounds::Bounds;
 pub use orders::Orders;
 pub use runs::Form;
 pub use test::{Connective, Test};
-pub use transfer::{bounds_of, has_bounds};
+pub use transfer::{bounds_of, has_bounds, operand_facts};

@@ -111,9 +111,12 @@ impl Test {
             (Op::Cttz, 0) => cube = self.through_trailing_zeros(step),
             _ => {
                 cube = self.cube.and_then(|cube| cube.pull_back(inst, step.position, step.constant, width));
-                // Flags can only improve on a test of some of the bits.
                 runs = cube.and_then(|cube| cube.as_runs(KnownBits::UNKNOWN, width));
-                runs = runs.or_else(|| self.through_monotone(step));
+                // The one solution of a wrapping product may be one that its flags rule out.
+                let never_matches = |runs: &Runs| matches!(runs.form(signed), Some(Form::Constant(_)));
+                if runs.is_none() || inst.op == Op::Mul && inst.flags != Flags::NONE {
+                    runs = self.through_monotone(step).filter(|found| runs.is_none() || never_matches(found)).or(runs);
+                }
             }
         }
         cube = cube.or_else(|| runs.as_ref()?.as_cube());

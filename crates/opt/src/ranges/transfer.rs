@@ -3,7 +3,7 @@
 use super::Bounds;
 use super::bounds::limits;
 use super::monotone::{Monotone, defined};
-use lemmac_ir::{Flags, Inst, Op};
+use lemmac_ir::{Flags, Inst, KnownBits, Op};
 
 /// Whether [`bounds_of`] can learn anything from this operation.
 #[inline]
@@ -59,4 +59,28 @@ pub fn bounds_of(inst: &Inst, left: Bounds, right: Bounds) -> Bounds {
         result = result.both(Bounds::non_zero(width));
     }
     result
+}
+
+/// What holds of an operand, given what holds of a result that is not poison.
+pub fn operand_facts(inst: &Inst, position: usize, bounds: Bounds, known: KnownBits) -> Option<(Bounds, KnownBits)> {
+    use Op::*;
+    let (width, (low, high), is_first) = (bounds.width, bounds.range(false), position == 0);
+    let (at_least, at_most) = (Bounds::between(low, limits(width, false).1, width), Bounds::between(0, high, width));
+    let ((signed_low, signed_high), (least, greatest)) = (bounds.range(true), limits(width, true));
+    let (known, cannot_wrap) = (known.both(bounds.known_bits()), inst.flags.has(Flags::NUW));
+    let bounds = match inst.op {
+        And => return Some((at_least, KnownBits { zero: 0, one: known.one })),
+        Or => return Some((at_most, KnownBits { zero: known.zero, one: 0 })),
+        UMin => at_least,
+        UMax | UAddSat => at_most,
+        SMin => Bounds::between(signed_low, greatest, width),
+        SMax => Bounds::between(least, signed_high, width),
+        Add if cannot_wrap => at_most,
+        Sub if cannot_wrap && is_first => at_least,
+        LShr | UDiv | URem | USubSat | CtPop if is_first => at_least,
+        Mul if low != 0 => Bounds::non_zero(width),
+        Shl | AShr | SDiv | SRem | Abs | BSwap | BitReverse if low != 0 && is_first => Bounds::non_zero(width),
+        _ => return None,
+    };
+    Some((bounds, KnownBits::UNKNOWN))
 }

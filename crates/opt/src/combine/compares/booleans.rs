@@ -98,7 +98,7 @@ impl Walk<'_> {
         Some(self.negated_if(compare, negated[2], result))
     }
 
-    fn negated_if(&mut self, anchor: Value, negated: bool, boolean: Value) -> Value {
+    pub(super) fn negated_if(&mut self, anchor: Value, negated: bool, boolean: Value) -> Value {
         let ty = self.function.ty(boolean).with_element(Type::I1);
         let ones = self.function.int(ty, 1);
         if negated { self.build(anchor, Inst::new(Op::Xor, ty), &[boolean, ones]) } else { boolean }

@@ -58,6 +58,17 @@ impl Walk<'_> {
             || ty.is_ptr() && !ty.is_vector() && self.is_never_null(value)
     }
 
+    /// With what conditions say of its count of bits, and of whether it is zero.
+    pub(in crate::combine) fn is_single_bit(&mut self, value: Value, or_zero: bool) -> bool {
+        if !self.state.conditions.knows(value) {
+            return self.state.facts.is_power_of_two(self.function, value, or_zero);
+        }
+        let has_at_most_one = self.state.conditions.claims(value).any(|claim| matches!(claim, Claim::SingleBitOrZero))
+            || self.state.facts.is_power_of_two(self.function, value, true);
+        has_at_most_one
+            && (or_zero || self.is_non_zero(value) || self.state.facts.is_power_of_two(self.function, value, false))
+    }
+
     /// The constant that an operation is here, by what conditions say of its operands.
     #[inline]
     pub(in crate::combine) fn fold_tested(&mut self, value: Value) -> Option<Value> {
@@ -121,6 +132,7 @@ impl Walk<'_> {
             let (orders, other) = match claim {
                 Claim::Is(constant) => (Orders::EQUAL, constant),
                 Claim::Compares(predicate, other) => (Orders::of(predicate), other),
+                Claim::SingleBitOrZero => continue,
                 Claim::Within(within, _) => {
                     bounds = bounds.both(within);
                     continue;

@@ -33,6 +33,11 @@ impl Walk<'_> {
         let joins_neighbour = |is_predecessor| {
             (0..2).any(|side| is_neighbour(function, operands[side], operands[1 - side], is_predecessor))
         };
+        let undoes = |shift| {
+            function.op(operands[0]) == shift
+                && function.as_i64(function.operand(operands[0], 0)) == Some(-1)
+                && function.operand(operands[0], 1) == operands[1]
+        };
         let (masks, is_low) = match inst.op {
             Op::Xor if is(1, -1) => (&operands[..1], !is_low),
             Op::Xor => return joins_neighbour(is_low),
@@ -42,6 +47,8 @@ impl Walk<'_> {
             Op::And | Op::Or | Op::UMin | Op::UMax | Op::SMin | Op::SMax | Op::Aggregate => (&operands[..], is_low),
             Op::Select => (&operands[1..], is_low),
             Op::SExt | Op::Trunc | Op::AShr => (&operands[..1], is_low),
+            Op::LShr if is_low && undoes(Op::Shl) => return true,
+            Op::Shl if !is_low && undoes(Op::LShr) => return true,
             Op::ZExt | Op::LShr if is_low => (&operands[..1], true),
             Op::Shl if !is_low => (&operands[..1], false),
             Op::BitReverse => (&operands[..], !is_low),

@@ -7,7 +7,11 @@ mod booleans;
 mod facts;
 mod masks;
 mod pairs;
+mod pointers;
+mod products;
 mod relations;
+
+pub(crate) use products::declare_checked_pairs;
 
 use super::Walk;
 use crate::ranges::{Form, Orders, Test};
@@ -57,7 +61,7 @@ impl Walk<'_> {
             return Some(self.function.int(ty, outcome.into()));
         }
         if self.function.ty(left).is_ptr() {
-            return self.simplify_pointer_compare(compare);
+            return self.simplify_pointer_compare(compare).or_else(|| self.compare_addresses(compare));
         }
         if !self.function.is_constant(right) && !predicate.is_equality() {
             let accepted = possible & Orders::of(predicate);
@@ -65,10 +69,18 @@ impl Walk<'_> {
                 .into_iter()
                 .find(|&other| possible & Orders::of(other) == accepted);
             if let Some(equality) = equality {
-                return Some(self.build(compare, Inst::new(Op::ICmp, ty).with_aux(equality as u8), &[left, right]));
+                return Some(self.build_compare(compare, equality, [left, right]));
             }
         }
-        self.compare_of_booleans(compare).or_else(|| self.deepen_test(compare))
+        self.compare_of_booleans(compare)
+            .or_else(|| self.deepen_test(compare))
+            .or_else(|| self.compare_before_casts(compare, Op::PtrToInt))
+            .or_else(|| self.check_of_product(compare))
+    }
+
+    fn build_compare(&mut self, anchor: Value, predicate: IntPredicate, operands: [Value; 2]) -> Value {
+        let ty = self.function.ty(operands[0]).with_element(Type::I1);
+        self.build(anchor, Inst::new(Op::ICmp, ty).with_aux(predicate as u8), &operands)
     }
 
     /// The orders that the operands can be in where the compare is not poison.
@@ -135,7 +147,7 @@ impl Walk<'_> {
             }
         }
         let constant = self.function.int(ty, constant);
-        self.build(anchor, Inst::new(Op::ICmp, boolean).with_aux(predicate as u8), &[subject, constant])
+        self.build_compare(anchor, predicate, [subject, constant])
     }
 }
 

@@ -150,7 +150,7 @@ impl Walk<'_> {
         }
         let &predicate =
             IntPredicate::ALL.iter().find(|&&predicate| possible & Orders::of(predicate) == possible & accepted)?;
-        Some(self.build(root, Inst::new(Op::ICmp, ty).with_aux(predicate as u8), &operands))
+        Some(self.build_compare(root, predicate, operands))
     }
 
     /// One condition, or a constant, where one implies the other.
@@ -201,20 +201,23 @@ impl Walk<'_> {
     }
 
     /// What the bitwise operation simplifies to. For a `select`, the second operand is first made harmless.
-    fn join_by_rules(&mut self, root: Value, connective: Connective, [first, mut second]: [Value; 2]) -> Option<Value> {
+    fn join_by_rules(&mut self, root: Value, connective: Connective, pair: [Value; 2]) -> Option<Value> {
+        let [first, mut second] = pair;
         if connective.is_logical {
             let mut harmless = sources(self.function, first).into_iter().map(|source| (source, source)).collect();
             second = self.without_poison(root, second, &mut harmless, 0);
         }
-        let bitwise = self.insert_held(root, Inst::new(connective.op, self.function.ty(root)), &[first, second]);
-        self.apply_rules(bitwise)
-    }
-
-    /// An instruction that is neither simplified nor numbered, so that it leaves no trace if it is not used.
-    fn insert_held(&mut self, anchor: Value, inst: Inst, operands: &[Value]) -> Value {
-        let value = self.function.insert_before(anchor, inst, operands);
-        self.state.held.push(self.function.retain(value));
-        value
+        // It is neither simplified nor numbered, so that it leaves no trace if it is not used.
+        let bitwise = self.function.insert_before(root, Inst::new(connective.op, self.function.ty(root)), &[first, second]);
+        self.state.held.push(self.function.retain(bitwise));
+        // The uses that go with `root` must not count against "used once".
+        let shared = &pair[..if second == pair[1] { 2 } else { 1 }];
+        shared.iter().for_each(|&operand| self.function.release(operand));
+        let found = self.apply_rules(bitwise);
+        for &operand in shared {
+            self.function.retain(operand);
+        }
+        found
     }
 
     /// A copy that is poison only if one of the `harmless` values is. It lists what stands for each value so far.
@@ -245,9 +248,9 @@ impl Walk<'_> {
         let copy = if is_total && depth < MAX_DEPTH && is_linked() {
             operands.iter_mut().for_each(|operand| *operand = self.without_poison(root, *operand, harmless, depth + 1));
             let is_same = inst.flags == Flags::NONE && self.function.operands(value).eq(operands.iter().copied());
-            if is_same { value } else { self.insert_held(root, inst.with_flags(Flags::NONE), &operands) }
+            if is_same { value } else { self.function.insert_before(root, Inst::new(inst.op, inst.ty).with_aux(inst.aux), &operands) }
         } else {
-            self.insert_held(root, Inst::new(Op::Freeze, inst.ty), &[value])
+            self.function.insert_before(root, Inst::new(Op::Freeze, inst.ty), &[value])
         };
         harmless.push((value, copy));
         copy
