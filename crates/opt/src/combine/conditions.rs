@@ -163,7 +163,13 @@ impl Conditions {
         }
     }
 
-    fn learn_within(&mut self, function: &Function, subject: Value, (bounds, known): (Bounds, KnownBits), scope: Block) {
+    fn learn_within(
+        &mut self,
+        function: &Function,
+        subject: Value,
+        (bounds, known): (Bounds, KnownBits),
+        scope: Block,
+    ) {
         let is_news = bounds != Bounds::full(bounds.width) || known != KnownBits::UNKNOWN;
         if is_news && function[subject].uses() > 1 && self.constant(subject).is_none() {
             self.push(function, subject, Claim::Within(bounds, known), scope);

@@ -1,6 +1,7 @@
 //! A condition on one integer, as runs of values with one outcome, and the cheapest way to compute it.
 
 use super::Bounds;
+use super::bounds::read;
 use super::cube::Cube;
 use lemmac_ir::{IntPredicate, low_mask};
 use smallvec::SmallVec;
@@ -117,14 +118,16 @@ impl Runs {
     }
 
     /// Frees the values out of bounds, and those at the ends of a run that are no multiples of `stride`.
-    pub fn restricted(&self, bounds: Bounds, stride: u64) -> Self {
-        let mut result = Self::uniform(None, self.width);
+    pub fn restricted(&self, bounds: Bounds, stride: u64, signed: bool) -> Self {
+        let (mut result, stride) = (Self::uniform(None, self.width), i128::from(stride));
+        let number = |bits| read(bits, self.width, signed);
         for (low, high) in bounds.spans() {
             for run in self.decided() {
                 let (first, last) = (run.first.max(low), run.last.min(high));
-                let (first, last) = (first.checked_next_multiple_of(stride), last - last % stride);
-                if let Some(first) = first.filter(|&first| first <= last) {
-                    result.set_span(first, last, Some(run.outcome), None);
+                let first = i128::from(first) + (-number(first)).rem_euclid(stride);
+                let last = i128::from(last) - number(last).rem_euclid(stride);
+                if first <= last {
+                    result.set_span(first as u64, last as u64, Some(run.outcome), None);
                 }
             }
         }

@@ -5,7 +5,9 @@ use super::cube::Cube;
 use super::monotone::{Monotone, defined};
 use super::runs::{Form, Outcome, Runs};
 use super::{Bounds, Orders};
-use lemmac_ir::{Flags, Function, Inst, IntPredicate, KnownBits, Op, Type, Value, evaluate_word, low_mask};
+use lemmac_ir::{
+    Flags, Function, Inst, IntPredicate, KnownBits, Op, Type, Value, evaluate_word, low_mask, sign_extend,
+};
 
 /// A condition with more runs is given up.
 const MAX_RUNS: usize = 10;
@@ -140,8 +142,11 @@ impl Test {
         };
         let runs = Runs::interval(first, last, self.outcome(holds.into()), self.outcome((!holds).into()), width);
         if inst.flags.has(Flags::SAMESIGN) {
-            return runs
-                .restricted(Bounds::full(width).standing(Orders::SAME_SIGN, Bounds::constant(constant, width)), 1);
+            return runs.restricted(
+                Bounds::full(width).standing(Orders::SAME_SIGN, Bounds::constant(constant, width)),
+                1,
+                false,
+            );
         }
         runs
     }
@@ -192,9 +197,9 @@ impl Test {
             _ if !inst.flags.has(Flags::EXACT) || step.position != 0 => return Some(runs),
             Op::LShr | Op::AShr => 1 << step.constant,
             Op::UDiv => step.constant,
-            _ => 1 << step.constant.trailing_zeros(),
+            _ => sign_extend(step.constant, width).unsigned_abs(),
         };
-        Some(runs.restricted(domain, stride))
+        Some(runs.restricted(domain, stride, inst.op == Op::SDiv))
     }
 
     /// Makes use of what is known of the subject.
@@ -204,7 +209,7 @@ impl Test {
         }
         let stride = 1 << known.trailing_zeros().min(self.width - 1);
         let from_cube = || self.cube?.as_runs(known, self.width);
-        self.runs = self.runs.take().or_else(from_cube).map(|runs| runs.restricted(bounds, stride));
+        self.runs = self.runs.take().or_else(from_cube).map(|runs| runs.restricted(bounds, stride, false));
         self.cube = self.cube.or_else(|| self.runs.as_ref()?.as_cube());
         self.cube = self
             .cube
@@ -236,7 +241,7 @@ impl Test {
         let mut result = Runs::uniform(Some(!passes), self.width);
         for (first, last) in other.spans_but(!passes) {
             let part = cube.as_runs(KnownBits::in_range(first, last, self.width), self.width)?;
-            let part = part.restricted(Bounds::between(first.into(), last.into(), self.width), 1);
+            let part = part.restricted(Bounds::between(first.into(), last.into(), self.width), 1, false);
             result = part.combine(&result, Option::or);
         }
         Some(result)

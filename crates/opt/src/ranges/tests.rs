@@ -175,3 +175,22 @@ fn tests_keep_their_outcomes() {
         });
     }
 }
+
+#[test]
+fn facts_of_a_result_hold_of_its_operands() {
+    for inst in forms().iter().filter(|inst| inst.ty.width() == WIDTH) {
+        for (left, right) in VALUES.flat_map(|left| (0..1 << right_width(inst)).map(move |right| (left, right))) {
+            let Some(bits) = result(inst, left, right) else { continue };
+            let cases = all_bounds(WIDTH).into_iter().filter(|bounds| bounds.contains(bits)).zip(VALUES.cycle());
+            for ((bounds, mask), position) in
+                cases.flat_map(|case| (0..inst.op.arity().unwrap_or(0)).map(move |at| (case, at)))
+            {
+                let known = KnownBits { zero: !bits & mask, one: bits & mask };
+                let Some((within, known)) = operand_facts(inst, position, bounds, known) else { continue };
+                let operand = [left, right][position];
+                let agrees = within.contains(operand) && operand & known.zero == 0 && !operand & known.one == 0;
+                assert!(agrees, "{inst:?} of {left} and {right}, operand {position}");
+            }
+        }
+    }
+}

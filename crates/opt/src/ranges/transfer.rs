@@ -3,7 +3,7 @@
 use super::Bounds;
 use super::bounds::limits;
 use super::monotone::{Monotone, defined};
-use lemmac_ir::{Flags, Inst, KnownBits, Op};
+use lemmac_ir::{Flags, Inst, KnownBits, Op, evaluate_word};
 
 /// Whether [`bounds_of`] can learn anything from this operation.
 #[inline]
@@ -38,6 +38,10 @@ pub fn bounds_of(inst: &Inst, left: Bounds, right: Bounds) -> Bounds {
     let ((left_low, left_high), (right_low, right_high)) = (left.range(false), right.range(false));
     let length = |number: i128| i128::from(128 - number.leading_zeros());
     let mut result = match inst.op {
+        And | Or | Xor | URem | SRem if left_low == left_high && right_low == right_high => {
+            let exact = evaluate_word(inst, source, left_low as u64, right_low as u64).ok().flatten();
+            exact.map_or(Bounds::full(width), |bits| Bounds::constant(bits, width))
+        }
         And => between(0, left_high.min(right_high)),
         Or => between(left_low.max(right_low), (left_high + right_high).min(limits(width, false).1)),
         URem => between(0, left_high.min(right_high - 1)),

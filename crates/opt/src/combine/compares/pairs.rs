@@ -3,7 +3,7 @@
 use super::{MAX_STEPS, dying, form_cost};
 use crate::combine::Walk;
 use crate::ranges::{Connective, Form, Orders, Test};
-use lemmac_ir::{Flags, Function, Inst, IntPredicate, Op, Value};
+use lemmac_ir::{Flags, Function, Inst, IntPredicate, Op, Value, overflow_check};
 use smallvec::SmallVec;
 
 /// How deep two conditions are searched for a common value.
@@ -18,14 +18,16 @@ fn gather_sources(function: &Function, value: Value, depth: u32, sources: &mut V
     }
     sources.push(value);
     let op = function.op(value);
-    if depth < MAX_DEPTH && passes_poison(op) {
+    if depth < MAX_DEPTH && (op.is_lanewise() && op != Op::Freeze || is_checked(function, value)) {
         let strict = if op == Op::Select { 1 } else { function.operand_count(value) };
         function.operands(value).take(strict).for_each(|operand| gather_sources(function, operand, depth + 1, sources));
     }
 }
 
-fn passes_poison(op: Op) -> bool {
-    op.is_lanewise() && op != Op::Freeze
+/// An operation that reports its overflow, or one of its members. Those are poison together.
+fn is_checked(function: &Function, value: Value) -> bool {
+    let pair = if function.op(value) == Op::ExtractValue { function.operand(value, 0) } else { value };
+    overflow_check(function.op(pair)).is_some()
 }
 
 fn sources(function: &Function, value: Value) -> Values {
@@ -208,12 +210,15 @@ impl Walk<'_> {
             second = self.without_poison(root, second, &mut harmless, 0);
         }
         // It is neither simplified nor numbered, so that it leaves no trace if it is not used.
-        let bitwise = self.function.insert_before(root, Inst::new(connective.op, self.function.ty(root)), &[first, second]);
+        let bitwise =
+            self.function.insert_before(root, Inst::new(connective.op, self.function.ty(root)), &[first, second]);
         self.state.held.push(self.function.retain(bitwise));
         // The uses that go with `root` must not count against "used once".
         let shared = &pair[..if second == pair[1] { 2 } else { 1 }];
         shared.iter().for_each(|&operand| self.function.release(operand));
-        let found = self.apply_rules(bitwise);
+        let plain = Connective { is_logical: false, ..connective };
+        let absorbed = connective.is_logical.then(|| self.absorb(plain, first, second)).flatten();
+        let found = absorbed.or_else(|| self.apply_rules(bitwise));
         for &operand in shared {
             self.function.retain(operand);
         }
@@ -241,14 +246,14 @@ impl Walk<'_> {
             }
             Op::ICmp | Op::FCmp | Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::CtPop => true,
             Op::Trunc | Op::ZExt | Op::SExt | Op::FAbs | Op::FNeg => true,
-            _ => false,
+            _ => is_checked(self.function, value),
         };
         let is_linked =
             || sources(self.function, value).iter().any(|source| harmless.iter().any(|known| known.0 == *source));
         let copy = if is_total && depth < MAX_DEPTH && is_linked() {
             operands.iter_mut().for_each(|operand| *operand = self.without_poison(root, *operand, harmless, depth + 1));
             let is_same = inst.flags == Flags::NONE && self.function.operands(value).eq(operands.iter().copied());
-            if is_same { value } else { self.function.insert_before(root, Inst::new(inst.op, inst.ty).with_aux(inst.aux), &operands) }
+            if is_same { value } else { self.function.insert_before(root, inst.with_flags(Flags::NONE), &operands) }
         } else {
             self.function.insert_before(root, Inst::new(Op::Freeze, inst.ty), &[value])
         };

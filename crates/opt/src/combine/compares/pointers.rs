@@ -69,7 +69,8 @@ impl Walk<'_> {
             let is_in_object = step.flags.has(Flags::INBOUNDS) && !self.may_point_to_null(step.ty);
             (predicate.is_equality() && is_in_object).then_some(right)?
         } else {
-            let (shared, is_alike) = (step.flags & other.flags, other.op == Op::PtrAdd && other.extra() == step.extra());
+            let (shared, is_alike) =
+                (step.flags & other.flags, other.op == Op::PtrAdd && other.extra() == step.extra());
             let never_wraps = shared.has(Flags::NUW) || shared.has(Flags::NUSW);
             let keeps_order = predicate.is_equality() || !predicate.is_signed() && never_wraps;
             (is_alike && keeps_order && function.operand(left, 1) == function.operand(right, 1))

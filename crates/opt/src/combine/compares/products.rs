@@ -52,8 +52,8 @@ impl Walk<'_> {
     pub(super) fn check_of_product(&mut self, compare: Value) -> Option<Value> {
         let (function, predicate) = (&*self.function, self.function[compare].int_predicate());
         let [left, right] = [0, 1].map(|index| function.operand(compare, index));
-        let check =
-            recognize(function, predicate, left, right).or_else(|| recognize(function, predicate.swapped(), right, left))?;
+        let check = recognize(function, predicate, left, right)
+            .or_else(|| recognize(function, predicate.swapped(), right, left))?;
         let ty = Some(function.ty(check.factors[0])).filter(|ty| ty.is_scalar_int())?;
         let pair = self.module.types.find(&checked_pair(ty))?;
         let pair = self.build(compare, Inst::new(check.op, pair), &check.factors);

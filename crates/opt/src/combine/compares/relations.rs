@@ -40,12 +40,19 @@ impl Walk<'_> {
     pub(in crate::combine) fn orders(&mut self, left: Value, right: Value) -> Orders {
         let possible = self.related_orders(left, right);
         let Some((first, second)) = self.bounds(left).zip(self.bounds(right)) else {
-            let differs = self.function.is_zero(right) && self.is_non_zero(left);
-            return if differs { possible & Orders::ABOVE } else { possible };
+            return possible & self.order_to_zero(left, right) & self.order_to_zero(right, left).swapped();
         };
         let (left_bits, right_bits) = (self.known_bits(left), self.known_bits(right));
         let differs = left_bits.zero & right_bits.one | left_bits.one & right_bits.zero != 0;
         possible & first.orders(second) & if differs { Orders::UNEQUAL } else { Orders::ALL }
+    }
+
+    /// For pointers and wide integers, which have no bounds. It says nothing unless `other` is zero here.
+    fn order_to_zero(&mut self, value: Value, other: Value) -> Orders {
+        if !self.function.is_zero(self.state.conditions.constant(other).unwrap_or(other)) {
+            return Orders::ALL;
+        }
+        if self.is_non_zero(value) { Orders::ABOVE } else { Orders::of(IntPredicate::Uge) }
     }
 
     /// What follows from how the two are computed from each other, or from values that were compared.
