@@ -47,15 +47,21 @@ impl Walk<'_> {
         if let Some(bounds) = self.bounds(value) {
             return !bounds.contains(0) || self.known_bits(value).one != 0;
         }
-        let (function, ty) = (&*self.function, self.function.ty(value));
+        let ty = self.function.ty(value);
+        if ty.is_ptr() && !ty.is_vector() {
+            return self.is_non_null(value, 0);
+        }
+        self.function.op(value) == Op::Int && !self.function.is_zero(value) || self.is_tested_non_zero(value)
+    }
+
+    pub(super) fn is_tested_non_zero(&self, value: Value) -> bool {
+        let function = &*self.function;
         let excludes_zero = |claim| match claim {
             Claim::Compares(IntPredicate::Ugt, _) => true,
             Claim::Compares(predicate, other) => function.is_zero(other) && !predicate.holds(std::cmp::Ordering::Equal),
             _ => false,
         };
-        function.op(value) == Op::Int && !function.is_zero(value)
-            || self.state.conditions.claims(value).any(excludes_zero)
-            || ty.is_ptr() && !ty.is_vector() && self.is_never_null(value)
+        self.state.conditions.claims(value).any(excludes_zero)
     }
 
     /// With what conditions say of its count of bits, and of whether it is zero.

@@ -27,6 +27,29 @@ fn signed_form(predicate: IntPredicate) -> IntPredicate {
 }
 
 impl Walk<'_> {
+    /// Of a scalar pointer, where it is not poison.
+    pub(super) fn is_non_null(&mut self, pointer: Value, depth: usize) -> bool {
+        if self.is_never_null(pointer) || self.is_tested_non_zero(pointer) {
+            return true;
+        }
+        let inst = self.function[pointer];
+        match inst.op {
+            _ if depth == MAX_STEPS => false,
+            Op::Select => (1..3).all(|arm| self.is_non_null(self.function.operand(pointer, arm), depth + 1)),
+            Op::PtrAdd if inst.flags.has(Flags::NUW) || self.stays_in_object(&inst) => {
+                let index = self.function.operand(pointer, 1);
+                self.is_non_null(self.function.operand(pointer, 0), depth + 1)
+                    || inst.extra() != 0 && self.function.ty(index).width() <= 64 && self.known_bits(index).one != 0
+            }
+            _ => false,
+        }
+    }
+
+    /// Such a step leads neither to null nor from it.
+    fn stays_in_object(&self, step: &Inst) -> bool {
+        step.flags.has(Flags::INBOUNDS) && !self.may_point_to_null(step.ty)
+    }
+
     pub(super) fn compare_addresses(&mut self, compare: Value) -> Option<Value> {
         let operands = [0, 1].map(|index| self.function.operand(compare, index));
         let (ty, types) = (self.function.ty(operands[0]), &self.module.types);
@@ -60,14 +83,13 @@ impl Walk<'_> {
         (self.function.ty(second) == before).then(|| self.build_compare(compare, predicate, [first, second]))
     }
 
-    /// The same step from both bases changes no order, and no step within an object leads to null or from it.
+    /// The same step from both bases changes no order.
     fn compare_bases(&mut self, compare: Value, [left, right]: [Value; 2]) -> Option<Value> {
         let (function, predicate) = (&*self.function, self.function[compare].int_predicate());
         let (step, other) = (function[left], function[right]);
         let base = (step.op == Op::PtrAdd).then(|| function.operand(left, 0))?;
         let other_base = if function.is_zero(right) {
-            let is_in_object = step.flags.has(Flags::INBOUNDS) && !self.may_point_to_null(step.ty);
-            (predicate.is_equality() && is_in_object).then_some(right)?
+            (predicate.is_equality() && self.stays_in_object(&step)).then_some(right)?
         } else {
             let (shared, is_alike) =
                 (step.flags & other.flags, other.op == Op::PtrAdd && other.extra() == step.extra());
@@ -87,7 +109,7 @@ impl Walk<'_> {
         let all_have = |flag| paths.iter().flat_map(|path| path.iter()).all(|&step| function[step].flags.has(flag));
         let (flags, predicate) = if all_have(Flags::NUW) {
             (Flags::NUW, predicate)
-        } else if all_have(Flags::NUSW) && paths.iter().all(|path| path.len() <= 1) {
+        } else if all_have(Flags::INBOUNDS) || all_have(Flags::NUSW) && paths.iter().all(|path| path.len() <= 1) {
             (Flags::NSW, signed_form(predicate))
         } else {
             (Flags::NONE, predicate.is_equality().then_some(predicate)?)
