@@ -5,12 +5,13 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
+CACHE = TARGET / "bench"
 
 CLANG = ["clang-22", "--target=aarch64-linux-gnu", "-w"]
 LLC = ["llc-22", "-relocation-model=pic", "-filetype=obj"]
@@ -21,17 +22,19 @@ Word = str | Path
 
 @dataclass(frozen=True)
 class Input:
-    """A kind of IR: clang's flags to make it, and lemmac's command for it."""
+    """A kind of IR: clang's and rustc's flags to make it, and lemmac's command for it."""
 
     clang: list[str]
+    rustc: list[str]
     lemmac: list[str]
 
 
+CLANG_FRONT_END = ["-Xclang", "-disable-llvm-passes"]
 INPUTS = {
-    "frontend": Input(["-O2", "-Xclang", "-disable-llvm-passes"], ["compile", "-O2"]),
-    "small": Input(["-Os", "-Xclang", "-disable-llvm-passes"], ["compile", "-Os"]),
-    "O0": Input(["-O0"], ["compile", "-O0"]),
-    "optimized": Input(["-O2"], ["compile", "-O2"]),
+    "frontend": Input(["-O2", *CLANG_FRONT_END], ["-Copt-level=2", "-Cno-prepopulate-passes"], ["compile", "-O2"]),
+    "small": Input(["-Os", *CLANG_FRONT_END], ["-Copt-level=s", "-Cno-prepopulate-passes"], ["compile", "-Os"]),
+    "O0": Input(["-O0"], ["-Copt-level=0"], ["compile", "-O0"]),
+    "optimized": Input(["-O2"], ["-Copt-level=2"], ["compile", "-O2"]),
 }
 
 
@@ -84,9 +87,9 @@ def measure(*command: Word) -> Cost:
         return Cost(usage.ru_utime + usage.ru_stime, int(report.read()) / 1024)
 
 
-def link_and_run(objects: list[Path], folder: Path, seconds: int, *flags: Word) -> subprocess.CompletedProcess[str]:
+def link_and_run(inputs: Sequence[Word], folder: Path, seconds: int, *flags: Word) -> subprocess.CompletedProcess[str]:
     """Runs on an Armv8.0 core. The fixed name, environment and seed make the executed instructions repeatable."""
-    run(*CLANG, "-fuse-ld=lld", *objects, "-lm", "-o", folder / "program")
+    run(*CLANG, "-fuse-ld=lld", *inputs, "-lm", "-o", folder / "program")
     qemu = shutil.which("qemu-aarch64") or "qemu-aarch64"
     machine = ["-cpu", "cortex-a72", "-seed", "1", "-L", "/usr/aarch64-linux-gnu"]
     return run("env", "-i", qemu, *machine, *flags, "./program", folder=folder, seconds=seconds)

@@ -124,6 +124,11 @@ impl Frame {
         if self.has_dynamic_size { (FP, offset - self.outgoing_size) } else { (SP, offset) }
     }
 
+    /// By frame object, from the caller's stack pointer.
+    pub fn offsets(&self) -> Vec<i64> {
+        self.objects.iter().map(|offset| offset - self.size).collect()
+    }
+
     /// How much of the outgoing area is made only after the registers are saved.
     fn late_size(&self) -> i64 {
         let is_out_of_reach = self.outgoing_size + 16 * self.saved_pairs.len() as i64 > PAIR_REACH;

@@ -64,6 +64,7 @@ impl Worker {
         }
         let order: Vec<_> = machine.block_ids().collect();
         let allocated = Allocated {
+            wants_placement: false,
             module,
             function: &function,
             machine,

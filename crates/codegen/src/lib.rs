@@ -3,6 +3,7 @@
 //! This crate is internal to lemmac and has no stable interface.
 
 pub mod dag;
+pub mod debug;
 pub mod frequencies;
 mod legality;
 pub mod legalize;

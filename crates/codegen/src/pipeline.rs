@@ -7,7 +7,7 @@ use crate::machine::passes::{Layout, Motion, ShrinkWrap, bypass_jumps, merge_tai
 use crate::output::CompiledFunction;
 use crate::regalloc::{Allocator, check_allocation};
 use crate::select::{Analyses, Scratch, count_jumps, select};
-use crate::{Allocated, OriginalTypes, Preparer, Target, TypeLegalizer};
+use crate::{Allocated, OriginalTypes, Preparer, Target, TypeLegalizer, debug};
 use lemmac_ir::{Attr, Dominators, Function, Level, Loops, Module, Observer, Result};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -105,8 +105,15 @@ impl Worker {
             frame: &job.frame,
             order,
             wants_listing: options.listing,
+            wants_placement: debug::subprogram_of(module, job.function.id).is_some(),
         };
-        observer.time("encode", || T::emit(&allocated))
+        let mut compiled = observer.time("encode", || T::emit(&allocated))?;
+        if let Some(placement) = &compiled.placement.take() {
+            let code = debug::Code { machine, order, registers: T::REGISTERS, placement };
+            compiled.description =
+                observer.time("describe", || debug::describe(module, &job.function, code)).map(Box::new);
+        }
+        Ok(compiled)
     }
 
     /// Stops after selection, for a target whose machine passes are its own.

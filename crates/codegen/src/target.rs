@@ -28,6 +28,8 @@ pub struct Allocated<'a, T: Target> {
     pub frame: &'a T::Frame,
     pub order: &'a [MBlock],
     pub wants_listing: bool,
+    /// It has debug information.
+    pub wants_placement: bool,
 }
 
 pub trait Target: Legality + Sync + Sized {

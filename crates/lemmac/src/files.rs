@@ -31,7 +31,7 @@ impl Input {
 
     /// Plain, or in its wrapper.
     pub fn is_bitcode(&self) -> bool {
-        self.bytes.starts_with(b"BC\xc0\xde") || self.bytes.starts_with(&0x0b17_c0de_u32.to_le_bytes())
+        is_bitcode(&self.bytes)
     }
 
     /// The offset of the first line that starts with these words, for what a module keeps no place of.
@@ -46,6 +46,10 @@ impl Input {
         })?;
         u32::try_from(offset).ok().filter(|_| !self.is_bitcode())
     }
+}
+
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(&0x0b17_c0de_u32.to_le_bytes())
 }
 
 pub fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Failure> {

@@ -84,7 +84,7 @@ pub fn translate(job: &Job, input: &Input, observer: &dyn Observer) -> Result<Tr
     let makes_code = matches!(job.product, Product::Code(..));
     let options = ReadOptions {
         keep_names: !makes_code || job.keeps_names,
-        keep_debug_info: !makes_code && !job.strips_debug_info,
+        keep_debug_info: !job.strips_debug_info,
         keep_annotated_intrinsics: false,
         default_layout: if makes_code { target::layout_for_code } else { target::layout_for_opt },
         triple: job.triple.clone(),
@@ -106,6 +106,9 @@ pub fn translate(job: &Job, input: &Input, observer: &dyn Observer) -> Result<Tr
             Ok(function)
         })?;
         bodies = Box::new(StoredBodies::new(verified));
+    }
+    if makes_code && module.had_debug_info {
+        bodies = Box::new(lemmac_codegen::debug::WithVariables(bodies));
     }
     if gpu.is_some() && job.adds_selection {
         return Err(Error::new("'select' and 'condition' rules can be added only for AArch64"));
@@ -161,8 +164,8 @@ pub fn translate(job: &Job, input: &Input, observer: &dyn Observer) -> Result<Tr
                 FileType::Asm => write_assembly(&module, &compiled, &format),
                 FileType::Shared => lemmac_amdgpu::link_shared(&write_object(&module, &compiled, &format)?),
             })?;
-            if module.had_debug_info {
-                translation.warnings.push("debug information is not supported, and was dropped".into());
+            if module.had_debug_info && gpu.is_some() && !job.strips_debug_info {
+                translation.warnings.push("debug information is not supported for AMDGPU, and was dropped".into());
             }
             job.discard(compiled);
         }

@@ -20,8 +20,9 @@ pub use probes::probe_step;
 
 use crate::AArch64;
 use crate::frame::Frame;
-use crate::registers::{COPY_SCRATCH, SCRATCH, SP, ZERO};
+use crate::registers::{COPY_SCRATCH, SCRATCH, SP, ZERO, dwarf_number};
 use crate::rows::{self, ROWS};
+use lemmac_codegen::debug::Placement;
 use lemmac_codegen::machine::{FrameState, Immediate, MBlock, MInst, Opcode, Reg, Role, Traits};
 use lemmac_codegen::output::{CallRange, CompiledFunction, Symbol, Text};
 use lemmac_codegen::{Allocated, Target};
@@ -47,6 +48,8 @@ struct Emitter<'a> {
     needs_long_branch: &'a [bool],
     /// If the function has landing pads, all its calls. A pad is a label so far, or zero for none.
     calls: Vec<CallRange>,
+    /// Where each instruction ends, if that is wanted.
+    ends: Vec<u32>,
     /// The first inline assembly that could not be assembled.
     refusal: Option<Error>,
 }
@@ -65,18 +68,21 @@ pub fn function(input: &Allocated<AArch64>) -> Result<CompiledFunction> {
             short_branches: Vec::new(),
             needs_long_branch: &needs_long_branch,
             calls: Vec::new(),
+            ends: Vec::new(),
             refusal: None,
         };
         emitter.blocks();
         emitter.fill_in_distances();
-        let Emitter { mut assembler, short_branches, mut calls, refusal, .. } = emitter;
+        let Emitter { mut assembler, short_branches, mut calls, ends, refusal, .. } = emitter;
         refusal.map_or(Ok(()), Err)?;
         let too_far = assembler.resolve_branches();
         if too_far.is_empty() {
             calls.iter_mut().for_each(|call| call.landing_pad = assembler.offset_of(call.landing_pad));
             let handlers = input.frame.handlers.as_ref().filter(|_| machine.has_invokes);
             let exceptions = handlers.map(|handlers| handlers.table(&calls).into());
-            return Ok(CompiledFunction { id: input.function.id, exceptions, ..assembler.output });
+            let placement =
+                input.wants_placement.then(|| Placement { ends, frame_offsets: frame.offsets(), dwarf_number }.into());
+            return Ok(CompiledFunction { id: input.function.id, exceptions, placement, ..assembler.output });
         }
         needs_long_branch.resize(machine.blocks.len(), false);
         for (offset, block) in short_branches {
@@ -131,14 +137,17 @@ impl Emitter<'_> {
                 let taken = self.transfers(body);
                 body = &body[taken.max(1)..];
                 if taken > 0 {
+                    (0..taken).for_each(|_| self.note_end());
                     continue;
                 }
                 self.instruction(inst);
                 if machine.has_invokes && inst.traits.any(Traits::CALL) {
                     self.note_call(MBlock(0), 0);
                 }
+                self.note_end();
             }
             self.terminator(block, terminator, order.get(position + 1).copied().unwrap_or_default());
+            self.note_end();
             is_described = frame != FrameState::Outside && !terminator.traits.any(Traits::RETURN);
         }
         if self.assembler.offset() == 0 {
@@ -156,6 +165,13 @@ impl Emitter<'_> {
     fn jump(&mut self, target: MBlock, next: MBlock) {
         if target != next {
             self.assembler.jump(target.0);
+        }
+    }
+
+    #[inline]
+    fn note_end(&mut self) {
+        if self.input.wants_placement {
+            self.ends.push(self.assembler.offset());
         }
     }
 

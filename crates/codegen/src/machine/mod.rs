@@ -224,6 +224,8 @@ pub struct MachineFunction {
     pub reserved: SmallVec<[Reg; 2]>,
     /// It calls `setjmp` or its like, so no two values share a spill slot.
     pub calls_returns_twice: bool,
+    /// One for each of the function's variables.
+    pub variable_homes: Vec<crate::debug::Home>,
     /// Some call can unwind to a landing pad.
     pub has_invokes: bool,
     /// The callee-saved registers that allocation used, in ascending order.
@@ -258,6 +260,7 @@ impl MachineFunction {
         self.reserved.clear();
         self.calls_returns_twice = false;
         self.has_invokes = false;
+        self.variable_homes.clear();
         self.used_callee_saved.clear();
     }
 

@@ -38,6 +38,8 @@ pub enum Source<'a> {
     Descriptor(&'a Descriptor),
     Exceptions(&'a ExceptionTable),
     Address(GlobalId),
+    /// The section holds its bytes from the start.
+    Debug,
 }
 
 /// A run of a section that one function or variable fills.
@@ -125,6 +127,9 @@ impl<'a> Image<'a> {
         }
         module.global_ids().try_for_each(|id| image.place_alias(id))?;
         (0..image.sections.len()).try_for_each(|section| image.fill(section))?;
+        if format.code_object.is_none() && module.had_debug_info {
+            image.add_debug_sections(functions)?;
+        }
         image.section(sections::STACK_NOTE.key());
         Ok(image)
     }
@@ -333,6 +338,7 @@ impl<'a> Image<'a> {
                     let (offset, addend) = (offset + DESCRIPTOR_ENTRY, DESCRIPTOR_ENTRY as i64);
                     self.add_fixup(section, Fixup { offset, kind, symbol, addend });
                 }
+                Source::Debug => {}
                 Source::Exceptions(table) => {
                     self.write_bytes(at, &table.bytes);
                     for (distance, global) in &table.types {

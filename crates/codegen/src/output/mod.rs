@@ -4,6 +4,7 @@
 //! one image, so they cannot disagree about what goes where.
 
 mod assembly;
+mod dwarf;
 mod elf;
 mod exceptions;
 mod image;
@@ -16,6 +17,7 @@ pub use assembly::write_assembly;
 pub use elf::write_object;
 pub use exceptions::{CallRange, Clause, ExceptionTable, Handlers};
 
+use crate::debug::{Description, Placement};
 use lemmac_ir::{Block, Error, Global, GlobalId, Module, Result};
 
 /// What a relocation points at.
@@ -79,6 +81,9 @@ pub struct CompiledFunction {
     pub read_only: Vec<u8>,
     /// Only if some call can unwind to a landing pad.
     pub exceptions: Option<Box<ExceptionTable>>,
+    /// For a function with debug information, the emitter gives the first, and the pipeline turns it into the second.
+    pub placement: Option<Box<Placement>>,
+    pub description: Option<Box<Description>>,
     /// The instructions and their labels, if a listing was asked for. `Symbol::Block` is defined here too.
     pub text: Vec<Text>,
 }

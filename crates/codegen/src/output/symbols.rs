@@ -225,7 +225,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// A label for this module's own definition, whichever one the symbol comes to mean.
-    fn start_of(&mut self, global: GlobalId) -> SymbolId {
+    pub fn start_of(&mut self, global: GlobalId) -> SymbolId {
         if self.starts[global.index()].is_none() {
             let place = self[self.of_global(global)].place;
             self.starts[global.index()] = self.add_label(format!(".Lstart{}", global.0), place);

@@ -13,11 +13,12 @@ mod trees;
 pub(crate) use additions::count_jumps;
 pub use trees::MAX_SYMBOL_OFFSET;
 
+use crate::debug::Home;
 use crate::machine::{
     FrameObject, FrameObjectId, MBlock, MBlockData, MInst, MachineFunction, Opcode, Operand, Phi, Traits, VReg,
 };
 use crate::{OriginalTypes, Target, TargetRules};
-use lemmac_ir::{Block, Dominators, Error, Function, Level, Loc, Loops, Module, Op, Result, Value};
+use lemmac_ir::{Block, Dominators, Error, Function, Level, Loc, Loops, Module, Op, Result, Tie, Value};
 use lemmac_opt::facts::BitFacts;
 use lemmac_rules::{Additions, Selection};
 
@@ -121,6 +122,8 @@ pub(crate) fn select<T: Target>(
     if let Some(additions) = selector.scratch.additions {
         selector.count_selected(additions);
     }
+    selector.machine.variable_homes =
+        selector.function.variables().map(|variable| selector.home_of(variable.tie)).collect();
     finish::finish::<T>(selector.machine, selector.scratch);
     if selector.machine.has_invokes {
         crate::machine::make_calls_terminators(selector.machine);
@@ -258,6 +261,15 @@ impl<T: Target> Selector<'_, T> {
                 self.machine.new_frame_object(FrameObject { size, align, is_spill_slot: false }).0;
         }
         FrameObjectId(self.scratch.places[alloca.index()])
+    }
+
+    fn home_of(&self, tie: Tie) -> Home {
+        let (Tie::Address(value) | Tie::Value(value)) = tie else { return Home::Nowhere };
+        match self.scratch.places[value.index()] {
+            UNPLACED => Home::Nowhere,
+            object if self.is_fixed_alloca(value) => Home::Frame(FrameObjectId(object)),
+            vreg => Home::Register(VReg(vreg)),
+        }
     }
 
     /// Whether anything has asked for the register of an instruction or an argument.

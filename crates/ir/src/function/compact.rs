@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 impl Function {
     /// Creates a copy of one of this function's instructions with its call site and attachments, in no block.
     pub fn duplicate_instruction(&mut self, value: Value, operands: &[Value]) -> Value {
+        self.note_twin(value);
         let mut inst = self[value];
         if inst.op.is_call() {
             inst = inst.with_extra(self.call_inst(inst.op, inst.ty, *self.call_site(value)).extra());
@@ -48,6 +49,7 @@ impl Function {
         for value in (self.arguments.len()..copy.insts.len()).map(Value::new) {
             copy.renumber_operands(self, value, numbers);
         }
+        copy.variables = self.renumbered_variables(numbers);
         let names = std::mem::take(&mut self.names);
         let values = names.values.into_iter().map(|(value, name)| (numbers[value.index()], name));
         copy.names.values = values.filter(|entry| entry.0.is_some()).collect();

@@ -12,12 +12,14 @@ mod constants;
 mod hints;
 mod loading;
 mod side_tables;
+mod variables;
 
 pub use builder::*;
 pub use cfg::*;
 pub use side_tables::*;
+pub use variables::*;
 
-use crate::{Block, DebugLocation, DebugRecord, GlobalId, Inst, Op, Type, Value};
+use crate::{Block, DebugLocation, DebugRecord, GlobalId, Inst, Loc, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -46,7 +48,9 @@ pub struct Function {
     asms: Vec<InlineAsm>,
     symbols: Vec<&'static str>,
     attachments: Attachments,
-    debug_locations: Vec<DebugLocation>,
+    /// Each with the location of the call that lemmac inlined it at, or `UNKNOWN`.
+    debug_locations: Vec<(DebugLocation, Loc)>,
+    variables: Variables,
     pub debug_records: Vec<DebugRecord>,
     pub names: Names,
     /// For each [`Op::JumpTable`], the position among its block's successors that each index leads to.

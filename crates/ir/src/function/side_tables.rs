@@ -132,14 +132,28 @@ impl Function {
     }
 
     pub fn add_debug_location(&mut self, location: DebugLocation) -> Loc {
-        if self.debug_locations.last() != Some(&location) {
-            self.debug_locations.push(location);
+        if self.debug_locations.last() == Some(&(location, Loc::UNKNOWN)) {
+            return Loc::in_table(self.debug_locations.len() - 1);
         }
+        self.push_location((location, Loc::UNKNOWN))
+    }
+
+    pub(super) fn push_location(&mut self, entry: (DebugLocation, Loc)) -> Loc {
+        self.debug_locations.push(entry);
         Loc::in_table(self.debug_locations.len() - 1)
     }
 
-    pub fn debug_location(&self, loc: Loc) -> Option<&DebugLocation> {
+    /// The place in the source, and the location of the call that lemmac inlined it at, or `UNKNOWN`.
+    #[inline]
+    pub fn source_location(&self, loc: Loc) -> Option<&(DebugLocation, Loc)> {
         loc.table_index().map(|index| &self.debug_locations[index])
+    }
+
+    /// For what lemmac has inlined, this is the outermost call, which is in the function's own subprogram.
+    #[inline]
+    pub fn debug_location(&self, loc: Loc) -> Option<&DebugLocation> {
+        let chain = std::iter::successors(self.source_location(loc), |entry| self.source_location(entry.1));
+        chain.last().map(|entry| &entry.0)
     }
 
     /// The byte offset in the input text that an instruction came from.

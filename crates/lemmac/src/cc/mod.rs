@@ -2,11 +2,13 @@
 //!
 //! Build systems pass hundreds of flags, and clang's driver already knows them all. So it is asked which commands it
 //! would run. Each of those that generates code is stopped at unoptimized bitcode, which lemmac compiles; the others,
-//! such as the assembler and the linker, run as they are.
+//! such as the assembler and the linker, run as they are, once any bitcode that they take is compiled.
 
+mod link;
 mod plan;
 
 use crate::failure::{Failure, report};
+use link::Link;
 use plan::Compilation;
 use std::env::consts::ARCH;
 use std::ffi::{OsStr, OsString};
@@ -124,10 +126,11 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode, Failu
     let plan = plan::read(&answer.stderr, has("-v"));
     let compilations = plan.commands.iter().map(|words| Compilation::of(words)).collect::<Result<Vec<_>, _>>();
     let compilations = compilations.map_err(|cause| Failure::in_file("lemmac", cause))?;
+    let takes_bitcode = || answer.status.success() && plan.commands.iter().any(|words| Link::of(words).is_some());
     if !answer.status.success() && compilations.iter().any(Option::is_some) {
         report(plan.messages);
         return Ok(exit_code(answer.status));
-    } else if compilations.iter().all(Option::is_none) {
+    } else if compilations.iter().all(Option::is_none) && !takes_bitcode() {
         drop(scratch);
         return leave_to_clang();
     }
@@ -136,7 +139,10 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode, Failu
     for (words, compilation) in plan.commands.iter().zip(compilations) {
         let status = match compilation {
             Some(compilation) => compile(&compilation, &scratch.path().join("front-end.bc"))?,
-            None => finish(Command::new(&words[0]).args(&words[1..]))?,
+            None => match Link::of(words).map_or_else(|| Ok(Ok(words.clone())), |link| link.compile(scratch.path()))? {
+                Ok(words) => finish(Command::new(&words[0]).args(&words[1..]))?,
+                Err(status) => status,
+            },
         };
         if !status.success() {
             return Ok(exit_code(status));
@@ -157,12 +163,16 @@ fn finish(command: &mut Command) -> Result<ExitStatus, Failure> {
     Ok(status)
 }
 
-/// lemmac gets a process of its own, since it never frees its memory, and one thread, since builds run many at once.
 fn compile(compilation: &Compilation, bitcode: &Path) -> Result<ExitStatus, Failure> {
     let Compilation { front_end, options } = compilation;
     let status = finish(Command::new(&front_end[0]).args(&front_end[1..]).arg("-o").arg(bitcode))?;
     if !status.success() {
         return Ok(status);
     }
+    compile_bitcode(options, bitcode)
+}
+
+/// lemmac gets a process of its own, since it never frees its memory, and one thread, since builds run many at once.
+fn compile_bitcode(options: &[OsString], bitcode: &Path) -> Result<ExitStatus, Failure> {
     finish(Command::new(own_path()?).arg0("lemmac").args(["compile", "-j1"]).args(options).arg("--").arg(bitcode))
 }

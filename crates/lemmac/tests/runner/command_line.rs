@@ -132,11 +132,11 @@ const SCRIPTS: &[(&str, &str, &str)] = &[
         "long.ll:1:30026\n206\n104\n",
     ),
     (
-        "debug_information_gets_one_warning",
+        "debug_information_for_a_gpu_gets_one_warning",
         "echo 'int f(void) { return 1; } int g(void) { return 2; }' > a.c
-         clang-22 --target=aarch64-linux-gnu -g -c -emit-llvm a.c; lemmac compile a.bc; echo $?
+         clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -g -c -emit-llvm a.c; lemmac compile a.bc; echo $?
          lemmac opt -S a.bc | grep -c DISubprogram",
-        "a.bc: warning: debug information is not supported, and was dropped\n0\n2\n",
+        "a.bc: warning: debug information is not supported for AMDGPU, and was dropped\n0\n2\n",
     ),
     (
         "watching_the_passes",

@@ -3,7 +3,7 @@
 
 use super::unwinding;
 use crate::queries::{add_stack_slot, successor_for};
-use lemmac_ir::{Attr, Block, Edge, Function, Inst, Loc, MdKind, Module, Op, TailKind, Type, Value, fold};
+use lemmac_ir::{Attr, Block, Edge, Function, InlinedLocations, Inst, MdKind, Module, Op, TailKind, Type, Value, fold};
 use smallvec::SmallVec;
 
 /// The attachments that stay true in a caller. Alias scopes do not, since two copies would share them.
@@ -27,6 +27,7 @@ pub struct Splicer {
     /// The copied calls that gained a constant callee or argument.
     pub promising_calls: Vec<Value>,
     pub copied_instructions: u32,
+    locations: InlinedLocations,
 }
 
 /// What is fixed while one call is replaced.
@@ -35,15 +36,13 @@ struct Site<'a> {
     module: &'a Module,
     callee: &'a Function,
     call: Value,
-    /// The call's debug location, which the copies take, since their own belong to another subprogram.
-    debug_loc: Option<Loc>,
 }
 
 impl Splicer {
     /// A callee with landing pads must have the caller's personality.
     pub fn splice(&mut self, module: &Module, caller: &mut Function, call: Value, callee: &Function) {
-        let loc = caller[call].loc;
-        let site = Site { module, callee, call, debug_loc: caller.debug_location(loc).map(|_| loc) };
+        let site = Site { module, callee, call };
+        self.locations.start(caller, caller[call].loc);
         self.values.clear();
         self.values.resize(callee.value_count(), Value::NONE);
         for list in [&mut self.unmarked, &mut self.unwinding, &mut self.promising_calls] {
@@ -67,6 +66,7 @@ impl Splicer {
             caller.before(start).node(Op::LifetimeStart, Type::VOID, &[alloca]);
             caller.before(call).node(Op::LifetimeEnd, Type::VOID, &[alloca]);
         }
+        self.locations.import_variables(caller, callee, &self.values);
         caller.remove(start);
         if result.is_some() { caller.replace(call, result) } else { caller.remove(call) }
     }
@@ -136,8 +136,8 @@ impl Splicer {
             }
             inst = inst.with_extra(caller.call_inst(inst.op, inst.ty, call_site).extra());
         }
-        let own_loc = callee.debug_location(inst.loc).map_or(inst.loc, |debug| debug.input);
-        let copy = caller.create(inst.with_loc(site.debug_loc.unwrap_or(own_loc)), &operands);
+        let loc = self.locations.translate(caller, callee, inst.loc);
+        let copy = caller.create(inst.with_loc(loc), &operands);
         self.values[value.index()] = copy;
         self.copied_instructions += 1;
         callee
