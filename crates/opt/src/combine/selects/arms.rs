@@ -51,10 +51,10 @@ impl Assumption {
             }
         };
         match (inst.op, bits) {
-            (Op::ICmp | Op::FCmp, Some(bits)) if equates(function, value, bits != 0) => {
-                if function.is_constant(operands[1]) {
-                    learn(function, 0, operands[1]);
-                }
+            (Op::ICmp | Op::FCmp, Some(bits))
+                if equates(function, value, bits != 0) && function.is_constant(operands[1]) =>
+            {
+                learn(function, 0, operands[1]);
             }
             (Op::And | Op::UMin, Some(-1)) | (Op::Or | Op::UMax, Some(0)) => {
                 learn(function, 0, constant);

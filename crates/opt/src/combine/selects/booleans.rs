@@ -27,7 +27,7 @@ impl Table {
     const fn leaf(period: u32) -> Self {
         let (mut zeros, mut row) = (0, 0);
         while row < 81 {
-            zeros |= ((row / period % 3 == 0) as u128) << row;
+            zeros |= ((row / period).is_multiple_of(3) as u128) << row;
             row += 1;
         }
         Self { ones: zeros << period, zeros }
