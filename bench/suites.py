@@ -25,7 +25,7 @@ GOOGLETEST_PROGRAMS = [
     "gtest_pred_impl_unittest",
     "gtest_stress_test",
     "gtest-typed-test_test",
-    "gtest_assert_by_exception_test",
+    "googletest-port-test",
     "gtest_throw_on_failure_ex_test",
     "googletest-filepath-test",
     "googletest-message-test",
@@ -38,12 +38,15 @@ GOOGLETEST_PROGRAMS = [
 BUILD_SECONDS = 3600
 
 
-def test_crate(crate: str, version: str, *options: str) -> int:
+def test_crate(crate: str, version: str, *options: str, unpublished: str | None = None) -> int:
     """Build scripts and macros run on this machine, and are kept. All that lemmac compiles is built afresh."""
     folder, build = WORK / crate, WORK / "cargo"
     for stale in folder, build / TRIPLE:
         shutil.rmtree(stale, ignore_errors=True)
     shutil.copytree(fetch_crate(crate, version), folder)
+    if unpublished:
+        # The crate's tests name a module that its package leaves out.
+        (folder / unpublished).touch()
     with (folder / "Cargo.toml").open("a") as manifest:
         manifest.write("\n[workspace]\n")
     name = TRIPLE.replace("-", "_")
@@ -75,7 +78,7 @@ def test_googletest() -> int:
 
 
 SUITES: dict[str, Callable[[], int]] = {
-    "regex": partial(test_crate, "regex", "1.13.2"),
+    "regex": partial(test_crate, "regex", "1.13.2", unpublished="tests/fuzz.rs"),
     "serde_json": partial(test_crate, "serde_json", "1.0.157"),
     "hashbrown": partial(test_crate, "hashbrown", "0.17.2", "--features=rayon,serde"),
     # It is here for bzip2-sys, whose C goes through lemmac cc.
