@@ -148,6 +148,14 @@ impl Function {
         }
     }
 
+    /// Ties to `constant` the variables of a value that equals it in every bit.
+    pub fn tie_to_constant(&mut self, value: Value, constant: Value) {
+        let Some(tie) = self.checked_tie(Tie::Value(constant)) else { return };
+        for variable in self.variables.all.iter_mut().filter(|variable| variable.tie == Tie::Value(value)) {
+            variable.tie = tie;
+        }
+    }
+
     /// Those whose ties still hold. A variable that has two comes with its address first.
     pub fn variables(&self) -> impl Iterator<Item = Variable> {
         self.variables

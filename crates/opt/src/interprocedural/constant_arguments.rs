@@ -91,6 +91,7 @@ fn substitute(module: &Module, function: &mut Function, known: &[Passed]) -> boo
         let unused = function.add_argument(ty);
         function.arguments.swap_remove(position);
         function[unused] = function[unused].with_extra(position as u32);
+        function.tie_to_constant(argument, constant);
         function.replace(argument, constant);
         changed = true;
     }

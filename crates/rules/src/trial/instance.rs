@@ -415,7 +415,8 @@ impl<'a> Instance<'a> {
                 self.describe()
             ));
         }
-        if self.space.rule.holds_over_reals() {
+        // A pattern's `undef` may be whichever value suits the result, and only the prover can search for that.
+        if self.space.rule.holds_over_reals() || self.values.iter().any(|&value| self.function.op(value) == Op::Undef) {
             return Ok(());
         }
         self.data.resize(self.function.value_count(), Datum::Poison);
