@@ -43,7 +43,9 @@ struct CommandLine {
     command: Command,
 }
 
+// Describing the options of every command would take a tenth of the time for a small input.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Compile and link C, with clang's front end and clang's options
     #[command(after_help = cc::HELP)]

@@ -150,7 +150,7 @@ pub fn translate(job: &Job, input: &Input, observer: &dyn Observer) -> Result<Tr
                 })?;
                 let (functions, kernels) = lemmac_amdgpu::complete(&module, &target, settings, compiled)?;
                 translation.kernels = Some(kernels.iter().map(|kernel| kernel.statistics(&module, settings)).collect());
-                (functions, lemmac_amdgpu::object_format(&module, &kernels, settings))
+                (functions, lemmac_amdgpu::object_format(&module, &kernels, settings, options.listing))
             } else {
                 let compile =
                     |worker: &mut Worker, id| worker.compile(&AArch64, &module, take(id)?, &options, observer);

@@ -86,20 +86,27 @@ impl Half {
         }
     }
 
-    fn scalars(&self) -> impl Iterator<Item = Reg> {
+    fn scalars(&self) -> [Option<Reg>; 3] {
         let register = Some(self.sources[0]).filter(|&reg| reg <= EXEC);
-        [register, (self.code == CNDMASK).then_some(VCC), self.literal.map(|_| LITERAL)].into_iter().flatten()
+        [register, (self.code == CNDMASK).then_some(VCC), self.literal.map(|_| LITERAL)]
     }
 
     fn fits_with(&self, other: &Self) -> bool {
-        let mut ports = self.ports().into_iter().zip(other.ports()).zip([4, 4, 2]);
-        let own: SmallVec<[Reg; 3]> = self.scalars().collect();
+        let shares_a_bank = || {
+            let (own, other) = (self.ports(), other.ports());
+            let clash = |port: usize, banks| own[port].zip(other[port]).is_some_and(|(a, b)| (a.0 ^ b.0) % banks == 0);
+            clash(0, 4) || clash(1, 4) || clash(2, 2)
+        };
+        let scalars = || {
+            let own = self.scalars();
+            let added = other.scalars().into_iter().filter(|reg| reg.is_some() && !own.contains(reg));
+            own.iter().flatten().count() + added.count()
+        };
         (self.result.0 ^ other.result.0) & 1 == 1
             && self.code.min(other.code) < SECOND_ONLY
-            && ports
-                .all(|((own, other), banks)| own.zip(other).is_none_or(|(own, other)| own.0 % banks != other.0 % banks))
+            && !shares_a_bank()
             && self.literal.zip(other.literal).is_none_or(|(own, other)| own == other)
-            && own.len() + other.scalars().filter(|reg| !own.contains(reg)).count() <= 2
+            && scalars() <= 2
     }
 
     fn text(&self) -> String {
@@ -178,8 +185,8 @@ pub fn pair(body: &mut Vec<Instruction>) {
             if is_barrier(second) {
                 break;
             }
-            let mut choices = forms[index].iter().flat_map(|own| forms[later].iter().map(move |other| [*own, *other]));
-            if let Some(halves) = choices.find(|[own, other]| own.fits_with(other))
+            let partner = |own: &Half| Some([*own, *forms[later].iter().find(|other| own.fits_with(other))?]);
+            if let Some(halves) = forms[index].iter().find_map(partner)
                 && !overlap(&first.results, &second.inputs)
                 && (may_sink || between.iter().all(|&passed| may_swap(&body[passed], second)))
             {
@@ -188,7 +195,7 @@ pub fn pair(body: &mut Vec<Instruction>) {
                 forms[later].clear();
                 break;
             }
-            may_sink &= may_swap(first, second);
+            may_sink = may_sink && may_swap(first, second);
             between.push(later);
         }
     }

@@ -72,7 +72,7 @@ pub fn complete(
 }
 
 /// What `write_object` and `write_assembly` need to make a code object with these kernels.
-pub fn object_format(module: &Module, kernels: &[Kernel], settings: &Settings) -> ObjectFormat {
+pub fn object_format(module: &Module, kernels: &[Kernel], settings: &Settings, for_text: bool) -> ObjectFormat {
     let target = format!("amdgcn-amd-amdhsa--{}", settings.chip.name);
     let metadata = metadata::of_module(module, kernels, &target);
     let code_object = CodeObject {
@@ -83,7 +83,7 @@ pub fn object_format(module: &Module, kernels: &[Kernel], settings: &Settings) -
         padding: CODE_END.to_le_bytes().repeat(PADDING_WORDS),
         note: metadata::note(&metadata),
         preamble: format!("\t.amdgcn_target \"{target}\"\n\t.amdhsa_code_object_version {}\n", settings.version),
-        note_text: metadata::text(&metadata),
+        note_text: if for_text { metadata::text(&metadata) } else { String::new() },
     };
     ObjectFormat {
         machine: elf::EM_AMDGPU,

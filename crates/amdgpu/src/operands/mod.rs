@@ -228,7 +228,7 @@ impl Splitter<'_> {
     }
 
     fn real_instruction(&mut self, inst: &MInst) {
-        let (mut results, mut inputs) = (Vec::new(), Vec::new());
+        let (mut results, mut inputs) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
         for (position, operand) in self.old.operands_of(inst).iter().enumerate() {
             if operand.role == Role::Use {
                 inputs.push((self.pieces(operand), operand.constraint, operand.reg));
@@ -282,7 +282,8 @@ impl Splitter<'_> {
         let style_at = |position: usize| {
             kinds.get(position).map_or(if is_valu { style::SOURCE } else { style::VECTOR }, |kind| kind.style)
         };
-        let mut placed = vec![SmallVec::<[Operand; 2]>::new(); inputs.len()];
+        let mut placed = SmallVec::<[SmallVec<[Operand; 2]>; 4]>::new();
+        placed.resize_with(inputs.len(), SmallVec::new);
         // Operands that can only be scalar get the bus first.
         for wants_scalar in [true, false] {
             for (position, (pieces, constraint, reg)) in inputs.iter().enumerate() {
@@ -301,7 +302,8 @@ impl Splitter<'_> {
             }
         }
         immediates[2] = budget.literal.map_or(immediates[2], i64::from);
-        let operands: SmallVec<[Operand; 8]> = results.iter().copied().chain(placed.into_iter().flatten()).collect();
+        let mut operands = SmallVec::<[Operand; 8]>::from_slice(results);
+        placed.iter().for_each(|input| operands.extend_from_slice(input));
         if matches!(opcode, rows::S_MOV | rows::V_MOV)
             && operands[1].vreg.is_none()
             && operands[1].reg > crate::registers::EXEC
