@@ -7,23 +7,25 @@ The variable LEMMAC names the binary. Both builds must give the same results.
 
 import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import geometric_mean
+from pathlib import Path
+from statistics import geometric_mean, median
 from typing import Any
 
 import numpy as np
-from tinygrad.device import Compiler
 from tinygrad.dtype import dtypes
 from tinygrad.tensor import Tensor
 
 from lemmac_tinygrad import launches, lemmac, llvm, use_compiler, use_simulator
+from lemmac_tinygrad.compilers import CommandCompiler
 
 EMPTY_KERNEL = "define amdgpu_kernel void @empty() { ret void }"
+COMPILERS = {"lemmac": lemmac, "llvm": llvm}
+ROUNDS = 21
 
 
 def tensor(*shape: int, dtype: Any = np.float32) -> Tensor:
@@ -66,74 +68,77 @@ class Kernel:
     executed: int
     registers: int
     scratch: int
-    seconds: float
+    source: Path
 
 
-class Timed(Compiler):
-    """Notes the CPU time that each code object took."""
+class Recording(CommandCompiler):
+    """Notes the IR of each code object."""
 
-    seconds: dict[bytes, float] = {}
-
-    def __init__(self, inner: Compiler) -> None:
-        super().__init__()
-        self.inner = inner
+    sources: dict[bytes, str] = {}
 
     def compile(self, src: str) -> bytes:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        code = self.inner.compile(src)
-        self.seconds[code] = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        code = super().compile(src)
+        self.sources[code] = src
         return code
 
 
-def measure(name: str, folder: str) -> None:
+def launch_all(name: str, folder: str) -> None:
     """Runs in a process of its own, since tinygrad remembers what it has compiled."""
-    make = {"lemmac": lemmac, "llvm": llvm}[name]
-    use_compiler(lambda arch: Timed(make(arch)))
+    use_compiler(lambda arch: Recording(COMPILERS[name](arch).command))
     use_simulator()
-    empty = Timed(make("gfx1100"))
-    print(min(Timed.seconds[empty.compile(EMPTY_KERNEL)] for _ in range(5)))
     for operation, compute in OPERATIONS.items():
         launches.clear()
         np.save(f"{folder}/{name}-{operation}.npy", compute().numpy())
-        for launch in launches:
+        for index, launch in enumerate(launches):
             notes = subprocess.run(["llvm-readelf-22", "--notes", "-"], input=launch.code_object, capture_output=True)
             found = dict(re.findall(r"\.(\w+):\s+(\d+)", notes.stdout.decode()))
-            figures = found["vgpr_count"], found["private_segment_fixed_size"], Timed.seconds[launch.code_object]
-            print(operation, launch.instructions, *figures)
+            source = Path(folder, f"{operation}-{index}.ll")
+            source.write_text(Recording.sources[launch.code_object])
+            print(operation, launch.instructions, found["vgpr_count"], found["private_segment_fixed_size"], source.name)
 
 
-def collect(name: str, folder: str) -> tuple[float, list[Kernel]]:
-    """The compiler's time for an empty kernel, and its kernels."""
-    command = [sys.executable, __file__, name, folder]
-    environment = {**os.environ, "CACHELEVEL": "0"}
-    start_up, *lines = subprocess.check_output(command, text=True, env=environment).splitlines()
-    rows = (line.split() for line in lines)
-    return float(start_up), [Kernel(row[0], int(row[1]), int(row[2]), int(row[3]), float(row[4])) for row in rows]
+def collect(name: str, folder: str) -> list[Kernel]:
+    command, environment = [sys.executable, __file__, name, folder], {**os.environ, "CACHELEVEL": "0"}
+    rows = (line.split() for line in subprocess.check_output(command, text=True, env=environment).splitlines())
+    return [Kernel(row[0], int(row[1]), int(row[2]), int(row[3]), Path(folder, row[4])) for row in rows]
+
+
+def seconds_to_compile(command: list[str], source: Path) -> float:
+    streams = [(os.POSIX_SPAWN_OPEN, 0, source, os.O_RDONLY, 0), (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ, file_actions=streams), 0)
+    if status:
+        sys.exit(f"{command[0]} failed on {source.name}")
+    return usage.ru_utime + usage.ru_stime
+
+
+def time_compiler(name: str, source: Path, empty: Path) -> tuple[float, float]:
+    """The whole process's time, and what is left without that for an empty kernel, which is taken in turn with it."""
+    command = COMPILERS[name]("gfx1100").command
+    runs = [(seconds_to_compile(command, source), seconds_to_compile(command, empty)) for _ in range(ROUNDS)]
+    return median(whole for whole, _ in runs), median(whole - start_up for whole, start_up in runs)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        (our_start, ours), (their_start, theirs) = (collect(name, folder) for name in ("lemmac", "llvm"))
+        ours, theirs = (collect(name, folder) for name in COMPILERS)
         for operation in OPERATIONS:
-            got, wanted = (np.load(f"{folder}/{name}-{operation}.npy") for name in ("lemmac", "llvm"))
+            got, wanted = (np.load(f"{folder}/{name}-{operation}.npy") for name in COMPILERS)
             np.testing.assert_allclose(got, wanted, rtol=2e-3, atol=2e-3, err_msg=operation)
-    pairs = list(zip(ours, theirs, strict=True))
-    print(f"{'lemmac / LLVM':14}{'executed':>20}{'VGPRs':>12}{'scratch':>12}{'ms':>16}")
-    for our, their in pairs:
-        counts = f"{our.executed:>11} /{their.executed:>7}{our.registers:>7} /{their.registers:>3}"
-        times = f"{our.seconds * 1000:>9.1f} /{their.seconds * 1000:>5.0f}"
-        print(f"{our.operation:14}{counts}{our.scratch:>7} /{their.scratch:>3}{times}")
-    ratios: dict[str, Callable[[Kernel, Kernel], float]] = {
-        "executed instructions": lambda our, their: our.executed / their.executed,
-        "VGPRs": lambda our, their: our.registers / their.registers,
-        "speed of compiling": lambda our, their: their.seconds / our.seconds,
-    }
-    for title, ratio in ratios.items():
-        print(f"{title}: {geometric_mean(ratio(*pair) for pair in pairs):.2f} times LLVM's")
-    our_work = sum(kernel.seconds - our_start for kernel in ours)
-    their_work = sum(kernel.seconds - their_start for kernel in theirs)
-    print(f"speed without start-up, over all kernels: {their_work / our_work:.2f} times LLVM's")
+        empty = Path(folder, "empty.ll")
+        empty.write_text(EMPTY_KERNEL)
+        print(f"{'lemmac / LLVM':14}{'executed':>20}{'VGPRs':>12}{'scratch':>12}{'ms':>16}{'less start-up':>16}")
+        ratios = []
+        for our, their in zip(ours, theirs, strict=True):
+            times = list(zip(*(time_compiler(name, our.source, empty) for name in COMPILERS), strict=True))
+            counts = f"{our.executed:>11} /{their.executed:>7}{our.registers:>7} /{their.registers:>3}"
+            cells = "".join(f"{mine * 1000:>9.2f} /{other * 1000:>5.1f}" for mine, other in times)
+            print(f"{our.operation:14}{counts}{our.scratch:>7} /{their.scratch:>3}{cells}", flush=True)
+            speeds = [other / mine for mine, other in times]
+            ratios.append([our.executed / their.executed, our.registers / their.registers, *speeds])
+    titles = ["executed instructions", "VGPRs", "speed of compiling", "speed without start-up"]
+    for title, column in zip(titles, zip(*ratios, strict=True), strict=True):
+        print(f"{title}: {geometric_mean(column):.2f} times LLVM's")
 
 
 if __name__ == "__main__":
-    measure(*sys.argv[1:]) if len(sys.argv) == 3 else main()
+    launch_all(*sys.argv[1:]) if len(sys.argv) == 3 else main()

@@ -24,13 +24,13 @@ class CommandCompiler(Compiler):
         return result.stdout
 
 
-def lemmac(arch: str) -> Compiler:
+def lemmac(arch: str) -> CommandCompiler:
     """The lemmac command, with tinygrad's own settings."""
     target = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-mattr=+cumode"]
     return CommandCompiler([executable(), "compile", *target, "-", "-o", "-"])
 
 
-def llvm(arch: str) -> Compiler:
+def llvm(arch: str) -> CommandCompiler:
     """LLVM 22, with tinygrad's own settings. Its verifier would refuse tinygrad's allocas in address space 0."""
     target = f"-triple amdgcn-amd-amdhsa -target-cpu {arch} -target-feature +cumode -mrelocation-model pic"
     passes = "-O2 -vectorize-loops -vectorize-slp -disable-llvm-verifier"

@@ -142,7 +142,8 @@ fn without_options(text: &str) -> &str {
 }
 
 fn find_row(text: &str) -> Option<Row> {
-    let &(name, pass) = PASSES.iter().find(|entry| entry.0 == text || entry.0 == without_options(text))?;
+    let name = without_options(text);
+    let &(name, pass) = PASSES.iter().find(|entry| entry.0 == text || entry.0 == name)?;
     Some(Row { name: without_options(name), pass, is_clean_up: false })
 }
 

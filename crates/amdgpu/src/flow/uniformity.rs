@@ -255,6 +255,9 @@ impl Analysis<'_> {
     /// Gives each value that leaves such a loop a copy in a vector register, which stops changing in a lane that has
     /// left. The copy is a `freeze`, which no pattern looks through.
     fn carry_out_of_loops(&self, function: &mut Function) -> Vec<Value> {
+        if !self.is_left_unevenly.contains(&true) {
+            return Vec::new();
+        }
         let users = self.order.blocks.iter().flat_map(|&block| function.instructions(block));
         let uses = users.flat_map(|user| (0..function.operand_count(user)).map(move |index| (user, index)));
         let uses: Vec<(Value, usize)> =

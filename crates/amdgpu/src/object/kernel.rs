@@ -105,14 +105,14 @@ impl Kernel {
         ]
     }
 
-    pub(super) fn descriptor(&self) -> Descriptor {
+    pub(super) fn descriptor(&self, for_text: bool) -> Descriptor {
         let Usage { scalars, vectors, .. } = self.usage;
         let mut words = [0u32; 16];
         words[RESOURCES_1] = vectors.div_ceil(8) - 1;
         let mut text = format!("\t\t.amdhsa_next_free_vgpr {vectors}\n\t\t.amdhsa_next_free_sgpr {scalars}\n");
         for (name, word, shift, value) in self.fields() {
             words[word] |= value << shift;
-            text += &format!("\t\t.amdhsa_{name} {value}\n");
+            text.extend(for_text.then(|| format!("\t\t.amdhsa_{name} {value}\n")));
         }
         Descriptor { kernel: self.id, bytes: words.into_iter().flat_map(u32::to_le_bytes).collect(), text }
     }

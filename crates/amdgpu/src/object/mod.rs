@@ -79,7 +79,7 @@ pub fn object_format(module: &Module, kernels: &[Kernel], settings: &Settings, f
         os_abi: HSA_ABI,
         abi_version: settings.version - 2,
         flags: settings.chip.machine,
-        descriptors: kernels.iter().map(Kernel::descriptor).collect(),
+        descriptors: kernels.iter().map(|kernel| kernel.descriptor(for_text)).collect(),
         padding: CODE_END.to_le_bytes().repeat(PADDING_WORDS),
         note: metadata::note(&metadata),
         preamble: format!("\t.amdgcn_target \"{target}\"\n\t.amdhsa_code_object_version {}\n", settings.version),

@@ -10,6 +10,7 @@ pub fn number(machine: &mut MachineFunction) {
     let mut known = FxHashMap::default();
     rewrite_blocks(machine, |machine, insts| {
         known.clear();
+        known.reserve(insts.len());
         for inst in insts {
             for operand in &mut machine.operands[inst.operand_range()] {
                 operand.vreg = names.get(operand.vreg.index()).copied().unwrap_or_default();

@@ -8,6 +8,7 @@ use crate::encoding::Format;
 use crate::registers::units_of;
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{MInst, MachineFunction, Role, Traits, VReg};
+use smallvec::{SmallVec, smallvec};
 
 /// The registers that one batch may fill. A wave keeps its full occupancy up to 96.
 const BATCH_REGISTERS: u32 = 24;
@@ -111,7 +112,7 @@ impl Scheduler<'_> {
                 || leads_to_load[index]
                     && !has_eager_user[index]
                     && !self.insts[index].traits.any(Traits::WRITES_FLAGS);
-            let (node, inputs) = (*node, self.inputs(index).collect::<Vec<_>>());
+            let (node, inputs) = (*node, self.inputs(index).collect::<SmallVec<[_; 8]>>());
             for input in inputs {
                 leads_to_load[input] |= node.is_load || leads_to_load[index];
                 has_eager_user[input] |= !node.is_lazy;
@@ -147,7 +148,7 @@ impl Scheduler<'_> {
 
     /// Emits an instruction after whatever it still needs.
     fn issue(&mut self, root: usize, starts_batches: bool) {
-        let mut pending = vec![root];
+        let mut pending: SmallVec<[usize; 16]> = smallvec![root];
         while let Some(&index) = pending.last() {
             if self.nodes[index].is_done {
                 pending.pop();

@@ -7,6 +7,7 @@ use super::outline::Entity;
 use lemmac_ir::{MdField, MdId, MdKind, MdNode, Metadata, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 const NODE_NAMES: &str = "DIAssignID DIBasicType DICommonBlock DICompileUnit DICompositeType DIDerivedType \
     DIEnumerator DIExpression DIFile DIFixedPointType DIGenericSubrange DIGlobalVariable DIGlobalVariableExpression \
@@ -27,6 +28,9 @@ const FIELD_NAMES: &str = "align allocated annotations apinotes arg associated a
     stringLocationExpression sysroot tag targetFuncName templateParams thisAdjustment thrownTypes type types unit \
     upperBound value var virtualIndex virtuality vtableHolder";
 
+static NODES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| NODE_NAMES.split(' ').collect());
+static FIELDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| FIELD_NAMES.split(' ').collect());
+
 #[derive(Default)]
 pub struct MetadataTables<'a> {
     numbered: NameTable<'a, MdId>,
@@ -37,8 +41,6 @@ pub struct MetadataTables<'a> {
     kinds: FxHashMap<Cow<'a, [u8]>, MdKind>,
     /// Positions among the module's named metadata.
     named: FxHashMap<Cow<'a, [u8]>, usize>,
-    node_names: FxHashSet<&'static str>,
-    field_names: FxHashSet<&'static str>,
 }
 
 impl MetadataTables<'_> {
@@ -46,8 +48,6 @@ impl MetadataTables<'_> {
         let kinds = Metadata::default().kinds.into_iter().zip(0..);
         let mut tables = Self {
             kinds: kinds.map(|(name, index)| (Cow::Owned(name.into()), MdKind(index))).collect(),
-            node_names: NODE_NAMES.split(' ').collect(),
-            field_names: FIELD_NAMES.split(' ').collect(),
             ..Self::default()
         };
         tables.numbered.reset(input_length);
@@ -172,7 +172,7 @@ impl Parser<'_> {
 
     fn special_node(&mut self, distinct: bool) -> Result<MdNode> {
         let spelling = String::from_utf8_lossy(self.lexer.text);
-        let Some(&name) = self.metadata.node_names.get(&*spelling) else {
+        let Some(&name) = NODES.get(&*spelling) else {
             return self.refuse(format_args!("the metadata node '!{spelling}'"));
         };
         self.lexer.advance();
@@ -185,7 +185,7 @@ impl Parser<'_> {
         while self.lexer.has_item(fields.len(), b')')? {
             let mut field_name = "";
             if name != "DIExpression" {
-                let known = self.metadata.field_names.get(&*String::from_utf8_lossy(self.lexer.text));
+                let known = FIELDS.get(&*String::from_utf8_lossy(self.lexer.text));
                 let known = known.filter(|_| self.lexer.token == Token::Label);
                 field_name = known.ok_or_else(|| self.lexer.expected(format_args!("a field of {name}")))?;
                 self.lexer.advance();

@@ -157,7 +157,7 @@ impl Walk<'_> {
         let instructions = state.versions.compute(self.module, self.function, self.dominators);
         state.numbering.reset(instructions / 2);
         state.facts.reset(self.function);
-        state.floats.reset(&self.module.attributes(self.function.id).function);
+        state.floats.reset(&self.module.attributes(self.function.id).function, state.is_thorough);
         state.aliases.reset();
         state.conditions.reset();
         state.accesses.reset();

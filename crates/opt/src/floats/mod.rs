@@ -21,6 +21,7 @@ use lemmac_ir::{
 
 /// How many values one question looks at.
 const BUDGET: u32 = 32;
+const QUICK_BUDGET: u32 = 2;
 const MAX_DEPTH: u32 = 6;
 /// How deep a condition is split at `and` and `or`.
 const MAX_CONDITION_DEPTH: u32 = 3;
@@ -66,12 +67,14 @@ pub struct FloatFacts {
     modes: [SubnormalMode; 2],
     /// The function may see exception flags and the rounding mode, so no arithmetic or compare may be added.
     pub is_strict: bool,
+    is_quick: bool,
     learnt: Vec<Learnt>,
 }
 
 impl FloatFacts {
     /// Starts on a function with these attributes.
-    pub fn reset(&mut self, attributes: &AttrSet) {
+    pub fn reset(&mut self, attributes: &AttrSet, is_thorough: bool) {
+        self.is_quick = !is_thorough;
         let general = attributes.string("denormal-fp-math");
         self.modes = [attributes.string("denormal-fp-math-f32").or(general), general].map(SubnormalMode::parse);
         self.is_strict = attributes.has(Attr::StrictFp);
@@ -126,7 +129,8 @@ impl FloatFacts {
     /// The classes that a value may have at the current place, in any lane that is not poison. Where arithmetic may
     /// take a subnormal for a zero, the zeros are among them.
     pub fn classes(&self, module: &Module, function: &Function, value: Value) -> FloatClasses {
-        Question { facts: self, module, function, budget: BUDGET }.classes(value, 0, true)
+        let budget = if self.is_quick { QUICK_BUDGET } else { BUDGET };
+        Question { facts: self, module, function, budget }.classes(value, 0, true)
     }
 }
 

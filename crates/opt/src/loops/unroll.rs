@@ -20,7 +20,7 @@ struct Limits {
 
 const CPU: Limits = Limits { trips: 32, instructions: 64, full_cost: 128, partial_cost: 0 };
 /// Constant offsets are free there, neighbouring loads merge, and an array that is not promoted is very slow.
-const GPU: Limits = Limits { trips: 4096, instructions: 2048, full_cost: 640, partial_cost: 256 };
+const GPU: Limits = Limits { trips: 4096, instructions: 2048, full_cost: 640, partial_cost: 160 };
 const MAX_BLOCKS: usize = 16;
 const MAX_FACTOR: u32 = 32;
 /// The step and the compare, which a copy does not need.

@@ -24,7 +24,7 @@ fn first_key(mut low: Key, high: Key, holds: impl Fn(Key) -> bool) -> Key {
 impl Walk<'_> {
     #[inline]
     pub(super) fn simplify_float_condition(&mut self, root: Value) -> Option<Value> {
-        let condition = FloatCondition::of(self.function, root)?;
+        let condition = self.state.is_thorough.then(|| FloatCondition::of(self.function, root))??;
         self.respell(root, &condition)
     }
 
