@@ -25,7 +25,7 @@ GOOGLETEST_PROGRAMS = [
     "gtest_pred_impl_unittest",
     "gtest_stress_test",
     "gtest-typed-test_test",
-    "googletest-port-test",
+    "googletest-listener-test",
     "gtest_throw_on_failure_ex_test",
     "googletest-filepath-test",
     "googletest-message-test",

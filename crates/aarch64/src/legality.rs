@@ -45,9 +45,8 @@ impl Legality for AArch64 {
         arguments: &[Value],
     ) -> Option<Value> {
         let name = name.strip_prefix("aarch64.")?;
-        neon::lower_extension(builder, name, result, arguments).or_else(|| {
-            neon::lower_intrinsic(builder, types, name.strip_prefix("neon.")?.split('.').next()?, result, arguments)
-        })
+        neon::lower_extension(builder, name, result, arguments)
+            .or_else(|| neon::lower_intrinsic(builder, types, name, result, arguments))
     }
 
     fn va_list_size(&self) -> u64 {

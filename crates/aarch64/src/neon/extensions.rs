@@ -6,6 +6,7 @@ use crate::AArch64;
 use crate::registers::{GENERAL, NARROW_VECTOR};
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::RegisterOperand;
+use lemmac_codegen::prepare::build::Build;
 use lemmac_codegen::{Legality, Target};
 use lemmac_ir::{Builder, Op, Type, Value};
 use smallvec::SmallVec;
@@ -16,6 +17,7 @@ pub fn lower_extension(builder: &mut Builder, name: &str, result: Type, argument
     let row_name = match (words.next()?, words.next()) {
         (checksum, None) if checksum.starts_with("crc32") => checksum.to_ascii_uppercase(),
         ("crypto", Some(step)) if step.starts_with("aes") || step.starts_with("sha") => step.to_ascii_uppercase(),
+        ("crypto", Some(step)) => return spell_out_sha3(builder, step, result, arguments),
         ("neon", Some("pmull64")) => "PMULL64".into(),
         ("neon", Some(product @ ("sdot" | "udot"))) if result.is_vector() => {
             product.to_ascii_uppercase() + if result.total_width() > 64 { ".vq" } else { ".vd" }
@@ -32,6 +34,30 @@ pub fn lower_extension(builder: &mut Builder, name: &str, result: Type, argument
     let inputs: SmallVec<[Value; 3]> = inputs.collect();
     let node = machine_node(builder, opcode, types[0], &inputs, &[]);
     Some(builder.cast(Op::BitCast, node, result))
+}
+
+/// SHA-3's steps are plain logic.
+fn spell_out_sha3(builder: &mut Builder, step: &str, result: Type, arguments: &[Value]) -> Option<Value> {
+    let (vectors, rest) = arguments.split_at_checked(if matches!(step, "rax1" | "xar") { 2 } else { 3 })?;
+    (result.is_int() && vectors.iter().all(|&vector| builder.ty(vector) == result)).then_some(())?;
+    let rotate = |builder: &mut Builder, value, amount| {
+        let amount = builder.int(result, amount);
+        builder.node(Op::FShl, result, &[value, value, amount])
+    };
+    let mixed = match (step, vectors, rest) {
+        ("eor3u" | "eor3s", &[_, second, third], []) => builder.binary(Op::Xor, second, third),
+        ("bcaxu" | "bcaxs", &[_, kept, cleared], []) => {
+            let mask = builder.not(cleared);
+            builder.binary(Op::And, kept, mask)
+        }
+        ("rax1", &[_, second], []) => rotate(builder, second, 1),
+        ("xar", &[first, second], &[right]) => {
+            let (left, sum) = (builder.as_u64(right)?.wrapping_neg() % 64, builder.binary(Op::Xor, first, second));
+            return Some(rotate(builder, sum, left));
+        }
+        _ => return None,
+    };
+    Some(builder.binary(Op::Xor, vectors[0], mixed))
 }
 
 /// An integer goes to a vector register as a float.

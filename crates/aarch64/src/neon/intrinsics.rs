@@ -11,13 +11,16 @@ use lemmac_codegen::{Legality, Target};
 use lemmac_ir::{Access, Builder, Inst, Op, Type, Types, Value};
 use smallvec::SmallVec;
 
+/// `full_name` is without its `llvm.aarch64.`.
 pub fn lower_intrinsic(
     builder: &mut Builder,
     types: &Types,
-    name: &str,
+    full_name: &str,
     result: Type,
     arguments: &[Value],
 ) -> Option<Value> {
+    let rest = ["neon.scalar.", "neon.", "sisd."].iter().find_map(|prefix| full_name.strip_prefix(prefix))?;
+    let (name, form) = rest.split_once('.').unwrap_or((rest, ""));
     if name.starts_with("ld") || name.starts_with("st") {
         return access(builder, types, name, result, arguments);
     }
@@ -26,13 +29,32 @@ pub fn lower_intrinsic(
         return None;
     }
     let first = *arguments.first()?;
-    if builder.ty(first).is_float() != name.starts_with('f') {
+    if builder.ty(first).is_float() != (name.starts_with('f') || name.starts_with("vcvtfp")) {
         return None;
+    }
+    if form.starts_with("lane") {
+        return by_lane(builder, name, result, arguments);
     }
     if builder.ty(first).is_vector() && !result.is_vector() {
         return reduction(builder, name, result, first).filter(|_| arguments.len() == 1);
     }
-    generic(builder, name, result, arguments).or_else(|| by_row(builder, name, result, arguments))
+    let row = match name {
+        "sqdmulls" => "sqdmull",
+        "vcvtfp2hf" => "fcvtn",
+        "vcvthf2fp" => "fcvtl",
+        _ => name,
+    };
+    generic(builder, name, result, arguments).or_else(|| by_row(builder, row, result, arguments))
+}
+
+/// The second operand is one lane of a vector.
+fn by_lane(builder: &mut Builder, name: &str, result: Type, arguments: &[Value]) -> Option<Value> {
+    let &[first, vector, lane] = arguments else { return None };
+    let (ty, lane) = (builder.ty(vector), builder.as_u64(lane)?);
+    (result.is_vector() && ty.scalar() == result.scalar() && lane < ty.lanes().into()).then_some(())?;
+    let scalar = builder.extract_lane(vector, lane as u32);
+    let second = builder.cast(Op::Splat, scalar, result);
+    by_row(builder, name, result, &[first, second])
 }
 
 fn generic(builder: &mut Builder, name: &str, result: Type, arguments: &[Value]) -> Option<Value> {

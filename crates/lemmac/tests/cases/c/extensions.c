@@ -1,6 +1,6 @@
 // run: compile -O2
 // run: compile -O0
-// clang: -march=armv8.2-a+crc+crypto+dotprod
+// clang: -march=armv8.2-a+crc+crypto+dotprod+sha3
 // cpu: max
 // LSE atomics, checksums, cryptography, dot products and hints.
 #include <arm_acle.h>
@@ -37,6 +37,8 @@ int main(void) {
   V(vsha1cq_u32(a, vsha1h_u32(seed), b)) V(vsha1pq_u32(a, 1, b)) V(vsha1mq_u32(a, seed, b))
   V(vsha1su1q_u32(vsha1su0q_u32(a, b, c), a)) V(vsha256hq_u32(a, b, c)) V(vsha256h2q_u32(a, b, c))
   V(vsha256su1q_u32(vsha256su0q_u32(a, b), b, c)) V(vreinterpretq_u64_p128(vmull_p64(seed, seed >> 1)))
+  V(veor3q_u32(a, b, c)) V(vbcaxq_u8(bytes, key, bytes + key)) V(vrax1q_u64(wide, wide * 9))
+  V(vxarq_u64(wide, wide * 9, 0)) V(vxarq_u64(wide, wide * 9, 23))
   V(vdotq_u32(a, bytes, key)) V(vdotq_s32((int32x4_t)a, (int8x16_t)bytes, (int8x16_t)key))
   printf("%x\n", vdot_u32(vget_low_u32(a), vget_low_u8(bytes), vget_high_u8(key))[1]);
 

@@ -71,6 +71,12 @@ static _Alignas(16) uint8_t in[256], out[128];
     REALS(vcvtnq_s32_f32) REALS(vcvtaq_u32_f32) REALS(vcvtmq_s32_f32) REALS(vcvtpq_u32_f32) REALS(vcvtq_s32_f32) \
     REALS(vrecpeq_f32) REALS(vaddvq_f32) REALS(vmaxvq_f32) REALS(vminnmvq_f32) REALS(vrndnq_f32) REALS(vcvt_high_f64_f32) \
     REALS2(vmaxq_f32) REALS2(vminnmq_f32) REALS2(vabdq_f32) REALS2(vpaddq_f32) REALS2(vrecpsq_f32) REALS2(vcagtq_f32) \
+    INSERT(vqdmulhq_lane_s16, int16x8_t, int16x4_t, 3) INSERT(vqrdmulh_laneq_s32, int32x2_t, int32x4_t, 2) \
+    SAME(vqdmulls_s32, int32_t) UNARY(vqmovnd_s64, int64_t) UNARY(vrecpeq_u32, uint32x4_t) UNARY(vrsqrte_u32, uint32x2_t) \
+    SHIFT(vcvtq_n_f32_s32, int32x4_t, 32) SHIFT(vcvt_n_f64_u64, uint64x1_t, 9) SHIFT(vcvts_n_f32_u32, uint32_t, 1) \
+    X(to_fixed, PUT(vcvtq_n_s32_f32(REAL(0), 15))) X(to_fixed_scalar, PUT(vcvtd_n_u64_f64((REAL(0))[1], 50))) \
+    X(to_halves, PUT(vcvt_f16_f32(REAL(0)))) X(from_halves, PUT(vcvt_f32_f16((float16x4_t)(TAKE(uint16x4_t, 0) & 0xbfff)))) \
+    X(distance, PUT(vabds_f32((REAL(0))[0], (REAL(1))[1]))) \
     X(nearest_float, PUT(vcvtns_s32_f32((REAL(0))[1]))) X(nearest_double, PUT(vcvtnd_s64_f64((REAL(0))[2]))) \
     X(estimate, PUT(vrsqrtes_f32(__builtin_fabsf((REAL(0))[3]))))
 
