@@ -18,12 +18,12 @@ define i32 @"{MARKUP}"(i32 %x) {{
   ret i32 %quotient
 }}
 
-define i64 @field(i64 %x, i64 %y) {{
+define i32 @field(i64 %x, ptr %table) {{
   %low = lshr i64 %x, 3
   %field = and i64 %low, 255
-  %scaled = shl i64 %field, 5
-  %sum = add i64 %scaled, %y
-  ret i64 %sum
+  %slot = getelementptr i32, ptr %table, i64 %field
+  %entry = load i32, ptr %slot
+  ret i32 %entry
 }}
 """.encode()
 PROBE = """<script>
