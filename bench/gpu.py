@@ -133,6 +133,8 @@ def main() -> None:
             counts = f"{our.executed:>11} /{their.executed:>7}{our.registers:>7} /{their.registers:>3}"
             cells = "".join(f"{mine * 1000:>9.2f} /{other * 1000:>5.1f}" for mine, other in times)
             print(f"{our.operation:14}{counts}{our.scratch:>7} /{their.scratch:>3}{cells}", flush=True)
+            if min(min(pair) for pair in times) <= 0:
+                sys.exit("gpu.py: an empty kernel took longer than this one; try again when the machine is quiet")
             speeds = [other / mine for mine, other in times]
             ratios.append([our.executed / their.executed, our.registers / their.registers, *speeds])
     titles = ["executed instructions", "VGPRs", "speed of compiling", "speed without start-up"]
