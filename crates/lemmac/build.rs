@@ -1,4 +1,4 @@
-//! Makes the command start sooner. Relocating its tables and loading the C library at each start would take a third of
+//! Makes the command start sooner. Relocating its tables and loading the C library at each start costs much of
 //! the time for a small kernel. `crt-static` would do the same, but cargo cannot set it for one binary alone.
 
 use std::path::Path;
