@@ -76,6 +76,8 @@ pub mod step {
     pub const DOMAIN: u8 = 29;
     /// The result is the last instruction's.
     pub const RETURN_LAST: u8 = 30;
+    /// If node `b` is shared and node `a` has `nsz`, it loses the flag and the checks start again.
+    pub const SETTLE_ZERO: u8 = 31;
 }
 
 /// Expressions and types, in prefix order. The upper half of the first word is the length in words.

@@ -39,6 +39,9 @@ pub(super) fn write(rule: &Rule, variant: &Variant, name: usize, code: &mut Vec<
         writer.code.push(step::CHECK.into());
         writer.expression(condition);
     }
+    if rule.kind == RuleKind::Combine {
+        writer.settle_zeros(rule.root, &[]);
+    }
     writer.plan();
     writer.code.push(u32::from(step::COMMIT) | (name as u32) << 8);
     writer.finish();
@@ -93,6 +96,23 @@ impl Writer<'_> {
         let is_absorbed = rule.kind == RuleKind::Condition || rule.kind == RuleKind::Select && node != rule.root;
         if is_absorbed && !operation.op.is_constant() {
             self.step(step::ABSORB, node, 0, 0);
+        }
+    }
+
+    /// A rule is proved with no other users. Those of an operation that outlives it must see the sign of zero that the
+    /// result assumes, so that operation cannot keep its `nsz`.
+    fn settle_zeros(&mut self, user: NodeId, may_stay: &[NodeId]) {
+        let rule = self.rule;
+        for &node in rule.operation(user).iter().flat_map(|operation| &operation.operands) {
+            let Some(operation) = rule.operation(node).filter(|operation| !operation.op.is_constant()) else {
+                continue;
+            };
+            let may_stay: Vec<NodeId> = may_stay.iter().copied().chain((!operation.once).then_some(node)).collect();
+            let domain = rule.types[rule.nodes[node].ty].domain;
+            for &shared in may_stay.iter().filter(|_| domain != Domain::Int) {
+                self.step(step::SETTLE_ZERO, node, slot(rule, shared), 0);
+            }
+            self.settle_zeros(node, &may_stay);
         }
     }
 

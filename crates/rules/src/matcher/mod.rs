@@ -176,7 +176,8 @@ impl<'a, F: Facts> Attempt<'a, F> {
     }
 
     /// The same, with each operand of an instruction given by `operand`.
-    fn check_seeing(&mut self, mut at: usize, mut operand: impl FnMut(&mut F, Value, usize) -> Value) -> Option<usize> {
+    fn check_seeing(&mut self, first: usize, mut operand: impl FnMut(&mut F, Value, usize) -> Value) -> Option<usize> {
+        let mut at = first;
         loop {
             let [tag, a, b, c] = self.code[at].to_le_bytes();
             let (function, value) = (self.host.function(), self.node(a));
@@ -220,6 +221,14 @@ impl<'a, F: Facts> Attempt<'a, F> {
                     let (start, actual) = (at, function.ty(value));
                     at += self.length(start);
                     self.type_at(start)? == actual
+                }
+                step::SETTLE_ZERO => {
+                    let inst = &function[value];
+                    if inst.ty.is_float() && inst.flags.has(Flags::NSZ) && function[self.node(b)].uses() > 1 {
+                        self.host.function_mut()[value].flags = inst.flags.without(Flags::NSZ);
+                        at = first;
+                    }
+                    true
                 }
                 _ => return Some(at - 1),
             };

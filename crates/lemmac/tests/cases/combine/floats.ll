@@ -185,3 +185,31 @@ declare float @llvm.fabs.f32(float)
 declare float @llvm.floor.f32(float)
 declare float @llvm.minimum.f32(float, float)
 declare i1 @llvm.is.fpclass.f32(float, i32)
+
+; want no: nsz
+define { half, half } @shared_negation_keeps_one_zero(half %x, half %y) {
+  %minus_x = fneg nsz half %x
+  %minus_y = fneg half %y
+  %least = call half @llvm.minnum.f16(half %minus_x, half %minus_y)
+  %first = insertvalue { half, half } poison, half %least, 0
+  %both = insertvalue { half, half } %first, half %minus_x, 1
+  ret { half, half } %both
+}
+
+; want no: nsz
+define { half, half } @negation_of_a_shared_negation_keeps_one_zero(half %x) {
+  %minus = fneg nsz half %x
+  %plus = fneg half %minus
+  %first = insertvalue { half, half } poison, half %plus, 0
+  %both = insertvalue { half, half } %first, half %minus, 1
+  ret { half, half } %both
+}
+
+; want no: nsz
+define { half, half } @skipped_select_keeps_one_zero(half %x, i1 %chooses) {
+  %select = select nsz i1 %chooses, half 0xH7E00, half %x
+  %minus = fneg nnan half %select
+  %first = insertvalue { half, half } poison, half %minus, 0
+  %both = insertvalue { half, half } %first, half %select, 1
+  ret { half, half } %both
+}

@@ -65,10 +65,12 @@ impl Walk<'_> {
         Some(self.build_like(root, root, &operands))
     }
 
-    fn only_allowed_arm(&self, select: Value, excluded: Classes) -> Option<Value> {
+    fn only_allowed_arm(&mut self, select: Value, excluded: Classes) -> Option<Value> {
         let excluded = excluded & !Classes::ZEROS.when(self.function[select].flags.has(Flags::NSZ));
         let arms = [1, 2].map(|index| self.function.operand(select, index));
-        Some(arms[1 - arms.iter().position(|&arm| self.float_classes(arm).is_within(excluded))?])
+        let allowed = arms[1 - arms.iter().position(|&arm| self.float_classes(arm).is_within(excluded))?];
+        self.settle_zero(select);
+        Some(allowed)
     }
 
     /// Simplifies what is returned under the function's `nofpclass`.

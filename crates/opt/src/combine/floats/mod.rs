@@ -54,6 +54,12 @@ impl Walk<'_> {
             .or_else(|| self.join_powers(value))
     }
 
+    /// Before one user goes around `value`: the others must see the same sign of zero as that one.
+    fn settle_zero(&mut self, value: Value) {
+        let inst = &mut self.function[value];
+        inst.flags = inst.flags.without(Flags::NSZ);
+    }
+
     /// The same operation or call as `model`, with its flags, on other operands.
     fn build_like(&mut self, anchor: Value, model: Value, operands: &[Value]) -> Value {
         let inst = self.function[model];

@@ -70,6 +70,7 @@ impl Walk<'_> {
         let mut sides = [0, 1].map(|side| self.function.operand(root, side));
         let negated = sides.iter().position(|&side| self.function.op(side) == Op::FNeg)?;
         self.carriers_of_sign(sides[1 - negated], 0).filter(|carriers| !carriers.is_empty())?;
+        self.settle_zero(sides[negated]);
         sides[negated] = self.function.operand(sides[negated], 0);
         sides[1 - negated] = self.negate_float(root, sides[1 - negated]);
         Some(self.build_like(root, root, &sides))
