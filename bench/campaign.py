@@ -18,6 +18,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from tools import (
@@ -109,22 +110,32 @@ def test_program(lemmac: Path, seed: int) -> str:
     return verdict
 
 
-def function_tester() -> Callable[[Path, int], str]:
+@cache
+def differential_test() -> str:
     build = "cargo test --locked --profile checked -p lemmac --test differential --no-run --message-format=json"
     messages = map(json.loads, run(*build.split(), folder=ROOT, seconds=3600).stdout.splitlines())
-    tester = next(item["executable"] for item in messages if item.get("target", {}).get("name") == "differential")
+    return str(next(item["executable"] for item in messages if item.get("target", {}).get("name") == "differential"))
 
-    def test_functions(lemmac: Path, seed: int) -> str:
-        try:
-            run(
-                "env", f"LEMMAC={lemmac}", f"LEMMAC_SEEDS={seed}..{seed + 1}", tester, "--test-threads=1", "--nocapture"
-            )
-        except Failure as failure:
-            print(failure, flush=True)
-            return "failed"
-        return "passed"
 
-    return test_functions
+def test_batch(name: str, lemmac: Path, seed: int) -> str:
+    try:
+        run("env", f"LEMMAC={lemmac}", f"LEMMAC_SEEDS={seed}..{seed + 1}", differential_test(), name, "--nocapture")
+    except Failure as failure:
+        if f"LLVM cannot compile seed {seed}" in str(failure):
+            return "skipped"
+        print(failure, flush=True)
+        return "failed"
+    return "passed"
+
+
+TESTS: dict[str, dict[str, Callable[[Path, int], str]]] = {
+    "programs": {"programs": test_program},
+    "functions": {
+        "batches of AArch64 functions": partial(test_batch, "aarch64_programs"),
+        "batches of AMDGPU functions": partial(test_batch, "amdgpu_programs"),
+    },
+    "statements": {"batches of statements": partial(test_batch, "single_statements")},
+}
 
 
 def main() -> int:
@@ -134,15 +145,14 @@ def main() -> int:
     parser.add_argument("count", type=int, help="how many seeds to try")
     parser.add_argument("--first", type=int, default=1, metavar="SEED", help="[default: %(default)s]")
     parser.add_argument("--minutes", type=float, default=float("inf"), help="start no seed after this time")
-    parser.add_argument("--only", choices=["programs", "functions"])
+    parser.add_argument("--only", choices=TESTS, nargs="+", default=list(TESTS))
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N", help="[default: %(default)s]")
     add_lemmac_option(parser)
     arguments = parser.parse_args()
-    lemmac, tests = lemmac_binary(arguments.lemmac, "checked"), dict[str, Callable[[Path, int], str]]()
-    if arguments.only != "functions":
-        tests["programs"] = test_program
-    if arguments.only != "programs":
-        tests["batches of functions"] = function_tester()
+    lemmac = lemmac_binary(arguments.lemmac, "checked")
+    tests = {kind: test for group in arguments.only for kind, test in TESTS[group].items()}
+    if arguments.only != ["programs"]:
+        differential_test()
     end = time.monotonic() + 60 * arguments.minutes
 
     def test(seed: int) -> list[tuple[str, str]]:

@@ -253,7 +253,8 @@ impl Generator {
         if shape.width.is_multiple_of(8) {
             return self.emit(shape, format!("load {shape}, ptr {address}, align 1"));
         }
-        if shape.lanes != 0 && !self.one_in(3) {
+        // LLVM drops the top bit of 33-bit lanes that come from a bitcast and go to a multiplication.
+        if shape.lanes != 0 && (!self.one_in(3) || shape.width == 33) {
             let wider =
                 shape.ints(shape.width.next_power_of_two().max(8) << self.below(if shape.width == 1 { 4 } else { 1 }));
             let whole = self.input(wider);
