@@ -84,7 +84,8 @@ impl Worker {
 fn reserve_registers(machine: &mut MachineFunction, frame: &Frame) {
     let scalars = machine.classes.iter().filter(|&&class| crate::registers::bank_of(class) == Bank::Scalar).count();
     let for_lanes = (scalars / 64).clamp(2, 12) as u16;
-    let spare = if frame.calls.is_empty() { for_lanes + 4 } else { 2 * for_lanes.next_multiple_of(8) };
+    let for_saves = if frame.is_kernel { 0 } else { 2 };
+    let spare = if frame.calls.is_empty() { for_lanes + for_saves + 4 } else { 2 * for_lanes.next_multiple_of(8) };
     machine.reserved = (frame.vector_limit - spare..256).map(v).collect();
     if frame.moves_stack() || !frame.is_kernel {
         machine.reserved.extend((RETURN_ADDRESS.0..=FRAME_POINTER.0).map(s));

@@ -1,7 +1,8 @@
 //! The frame: where spilled values go, and what a function does as it starts and ends.
 //!
 //! Each lane's stack grows upwards. A frame holds the arguments, the `alloca`s, spilled vectors and last the saved
-//! registers. Scalars are spilled to the lanes of vector registers that nothing else uses.
+//! registers. Scalars are spilled to the lanes of vector registers that nothing else uses, and when those run out, to
+//! the frame of lane 0.
 
 use super::graph::Block;
 use super::instruction::{Instruction, Span};
@@ -18,11 +19,17 @@ use lemmac_ir::{Error, Result};
 const LANES: i64 = 32;
 const MINUS_ONE: Reg = Reg(193);
 const MAX_SCRATCH_OFFSET: i64 = 4095;
+/// `scratch_register`, `offset_register` and the two `carriers`.
+const TEMPORARIES: usize = 4;
+/// Their lanes hold all the scalars that a function can have to save for its caller.
+const HOLDERS_FOR_SAVES: usize = 2;
 
 #[derive(Clone, Copy)]
 enum Slot {
     Lane(Reg, i64),
-    Scratch(i64),
+    /// Both in memory, at an offset in the frame.
+    Scalar(i64),
+    Vector(i64),
 }
 
 pub struct Layout<'a> {
@@ -33,6 +40,8 @@ pub struct Layout<'a> {
     scratch_register: Option<Reg>,
     /// Holds an offset that is too large for an instruction.
     offset_register: Option<Reg>,
+    /// In their lane 0, a scalar on its way to or from memory, and its offset if that is large.
+    carriers: [Option<Reg>; 2],
     /// By frame object.
     slots: Vec<Option<Slot>>,
     lane_registers: Vec<Reg>,
@@ -46,6 +55,12 @@ fn scratch_access(is_store: bool, reg: Reg, [index, base]: [Reg; 2], offset: i64
         true => Instruction::new(rows::SCRATCH_STORE_B32, &[], &[index, reg, base], [offset, 0, 0]),
         false => Instruction::new(rows::SCRATCH_LOAD_B32, &[reg], &[index, base], [offset, 0, 0]),
     }
+}
+
+/// The offset goes through a vector register, since a scalar addition would overwrite SCC.
+fn far_access(is_store: bool, reg: Reg, [index, base]: [Reg; 2], offset: i64) -> [Instruction; 2] {
+    let set_index = Instruction::new(rows::V_MOV, &[index.into()], &[LITERAL.into()], [0, 0, offset]);
+    [set_index, scratch_access(is_store, reg, [index, base], 0)]
 }
 
 fn lane_access(is_store: bool, scalar: Reg, holder: Reg, lane: i64) -> Instruction {
@@ -79,6 +94,7 @@ impl<'a> Layout<'a> {
             is_written,
             scratch_register: None,
             offset_register: None,
+            carriers: [None; 2],
             slots: vec![None; machine.frame_objects.len()],
             lane_registers: Vec::new(),
             lanes_used: LANES,
@@ -89,25 +105,29 @@ impl<'a> Layout<'a> {
     /// All but the size of the code.
     pub fn usage(&self) -> Usage {
         let count = |used: &[bool]| used.iter().rposition(|&is_used| is_used).map_or(0, |last| last as u32 + 1);
-        let in_lanes = self.slots.iter().flatten().filter(|slot| matches!(slot, Slot::Lane(..))).count() as u32;
+        let vector_spills = self.slots.iter().flatten().filter(|slot| matches!(slot, Slot::Vector(_))).count() as u32;
         let reserved = if self.frame.moves_stack() { FRAME_POINTER.0 + 1 } else { 0 };
         Usage {
             scalars: count(&self.is_used[..SCALAR_COUNT.into()]).max(reserved.into()),
             vectors: count(&self.is_used[v(0).0.into()..]),
-            scalar_spills: in_lanes,
-            vector_spills: self.slots.iter().flatten().count() as u32 - in_lanes,
+            scalar_spills: self.slots.iter().flatten().count() as u32 - vector_spills,
+            vector_spills,
             scratch: self.size as u32,
             has_dynamic_stack: self.frame.has_dynamic_stack,
             code_size: 0,
         }
     }
 
+    fn unused(&self, must_survive_calls: bool) -> impl Iterator<Item = Reg> {
+        let free = (0..self.frame.vector_limit).map(v).filter(|&reg| !self.is_used[usize::from(reg.0)]);
+        free.filter(move |&reg| !must_survive_calls || is_callee_saved(reg))
+    }
+
     /// The lowest register that nothing uses. One that a callee would overwrite costs no save.
     fn new_register(&mut self, must_survive_calls: bool) -> Result<Reg> {
-        let free = (0..self.frame.vector_limit).map(v).filter(|&reg| !self.is_used[usize::from(reg.0)]);
-        let mut usable = free.filter(|&reg| !must_survive_calls || is_callee_saved(reg));
-        let reg = (usable.clone().find(|&reg| self.frame.is_kernel || !is_callee_saved(reg)).or(usable.next()))
-            .ok_or_else(|| Error::new("too many scalar values are live at once for AMDGPU's registers"))?;
+        let cheap = self.unused(must_survive_calls).find(|&reg| self.frame.is_kernel || !is_callee_saved(reg));
+        let reg = (cheap.or_else(|| self.unused(must_survive_calls).next()))
+            .ok_or_else(|| Error::new("no vector register is left for spilling"))?;
         (self.is_used[usize::from(reg.0)], self.is_written[usize::from(reg.0)]) = (true, true);
         Ok(reg)
     }
@@ -128,28 +148,59 @@ impl<'a> Layout<'a> {
         Ok((self.lane_registers[self.lane_registers.len() - 1], self.lanes_used - 1))
     }
 
+    /// Whether a spill can have a lane, and still leave the registers that cannot be done without.
+    fn has_spare_lane(&self) -> bool {
+        let for_saves = if self.frame.is_kernel { 0 } else { HOLDERS_FOR_SAVES };
+        self.lanes_used < LANES
+            || self.unused(false).count() > for_saves + TEMPORARIES
+                && self.unused(!self.frame.calls.is_empty()).count() > for_saves
+    }
+
+    fn carrier(&mut self, index: usize) -> Result<Reg> {
+        if let Some(reg) = self.carriers[index] {
+            return Ok(reg);
+        }
+        let reg = self.new_register(false)?;
+        // Lane 0 may be inactive, so it is saved like a holder of lanes. The last of those is still being filled.
+        self.lane_registers.insert(0, reg);
+        Ok(*self.carriers[index].insert(reg))
+    }
+
+    /// Only lane 0 runs meanwhile, and the scalar's own register keeps the mask. SCC is left alone.
+    fn spill_scalar_to_memory(&mut self, is_store: bool, reg: Reg, offset: i64) -> Result<Vec<Instruction>> {
+        let (carrier, base) = (self.carrier(0)?, self.frame.base());
+        let mut code = Vec::from_iter(is_store.then(|| lane_access(true, reg, carrier, 0)));
+        code.extend([copy(reg, EXEC), with_number(EXEC, None, 1)]);
+        if offset <= MAX_SCRATCH_OFFSET {
+            code.push(scratch_access(is_store, carrier, [NULL, base], offset));
+        } else {
+            code.extend(far_access(is_store, carrier, [self.carrier(1)?, base], offset));
+        }
+        code.extend([copy(EXEC, reg), lane_access(false, reg, carrier, 0)]);
+        Ok(code)
+    }
+
     /// Stores a register to a frame object, or loads it from one.
     pub fn spill(&mut self, is_store: bool, reg: Reg, object: usize, out: &mut Vec<Instruction>) -> Result<()> {
         let slot = match self.slots[object] {
             Some(slot) => slot,
-            None if is_vector(reg) => {
+            None if is_vector(reg) || !self.has_spare_lane() => {
                 self.size += 4;
-                Slot::Scratch(self.size - 4)
+                if is_vector(reg) { Slot::Vector(self.size - 4) } else { Slot::Scalar(self.size - 4) }
             }
             None => self.new_lane().map(|(holder, lane)| Slot::Lane(holder, lane))?,
         };
         self.slots[object] = Some(slot);
         match slot {
             Slot::Lane(holder, lane) => out.push(lane_access(is_store, reg, holder, lane)),
-            Slot::Scratch(offset @ ..=MAX_SCRATCH_OFFSET) => {
+            Slot::Scalar(offset) => out.extend(self.spill_scalar_to_memory(is_store, reg, offset)?),
+            Slot::Vector(offset @ ..=MAX_SCRATCH_OFFSET) => {
                 out.push(scratch_access(is_store, reg, [NULL, self.frame.base()], offset));
             }
-            Slot::Scratch(offset) => {
-                // A scalar addition would overwrite SCC.
+            Slot::Vector(offset) => {
                 let index = self.offset_register.map_or_else(|| self.new_register(false), Ok)?;
                 self.offset_register = Some(index);
-                out.push(Instruction::new(rows::V_MOV, &[index.into()], &[LITERAL.into()], [0, 0, offset]));
-                out.push(scratch_access(is_store, reg, [index, self.frame.base()], 0));
+                out.extend(far_access(is_store, reg, [index, self.frame.base()], offset));
             }
         }
         Ok(())

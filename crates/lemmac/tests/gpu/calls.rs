@@ -186,3 +186,51 @@ fn a_kernel_has_room_for_its_callees() {
         assert_eq!(folder.launch(name, [1, 32], &[0; 32]), Vec::from_iter((0..32).map(|id| id * id + 7)));
     }
 }
+
+/// Hundreds of masks live across a call, as do enough vectors to leave them few lanes. Lane 0 is inactive.
+#[test]
+fn scalars_that_find_no_lane_go_to_memory() {
+    for (masks, padding) in [(700, 1), (700, 1100)] {
+        let (mut before, mut after) = (String::new(), String::new());
+        for at in 0..masks {
+            writeln!(before, "%v{at} = load volatile i32, ptr %p\n%x{at} = mul i32 %v{at}, {}", at * 7919 + 1).unwrap();
+            writeln!(before, "%m{at} = icmp slt i32 %x{at}, 0").unwrap();
+            let kept = if at < 256 { format!("%x{at}") } else { at.to_string() };
+            writeln!(after, "%s{at} = select i1 %m{at}, i32 {kept}, i32 1\n%t{at} = mul i32 %sum{at}, 3").unwrap();
+            writeln!(after, "%sum{} = add i32 %t{at}, %s{at}", at + 1).unwrap();
+        }
+        let folder = Folder::with("");
+        let kernel = "declare i32 @crowded(ptr)
+define i32 @leaf(ptr addrspace(5) %room) noinline {\nret i32 5\n}
+define amdgpu_kernel void @main(ptr %words) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %p = getelementptr i32, ptr %words, i32 %lane
+  ; LLVM would not grant an unknown callee so many registers.
+  call void asm sideeffect \"\", \"~{v191}\"()
+  %odd = trunc i32 %lane to i1
+  br i1 %odd, label %call, label %join
+call:
+  %result = call i32 @crowded(ptr %p)
+  br label %join
+join:
+  %word = phi i32 [%lane, %0], [%result, %call]
+  store i32 %word, ptr %p
+  ret void
+}";
+        let callee = format!(
+            "declare i32 @leaf(ptr addrspace(5))
+define i32 @crowded(ptr %p) {{
+%room = alloca [{padding} x i32], addrspace(5)
+{before}%sum0 = call i32 @leaf(ptr addrspace(5) %room)
+br label %rest
+rest:
+{after}ret i32 %sum{masks}
+}}"
+        );
+        folder.write("1.ll", format!("{HEADER}{kernel}"));
+        folder.write("2.ll", format!("{HEADER}{callee}"));
+        let words: Vec<u32> = (1..=32).map(|lane: u32| lane.wrapping_mul(0x9e37_79b9)).collect();
+        agree(&folder, &["-O0"], [1, 32], &words);
+        assert!(String::from_utf8(folder.read("a.s")).unwrap().contains("s_mov_b32 exec_lo, 1\n"));
+    }
+}
