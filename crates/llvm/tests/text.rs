@@ -115,3 +115,13 @@ fn what_passes_leave_behind_prints() {
                     %b1 = umulh i64 %x, %x\n  ret i64 %b\n}\n";
     assert_eq!(String::from_utf8_lossy(&print_function(&module, &function)), expected);
 }
+
+#[test]
+fn a_range_needs_an_integer_type_and_two_numbers() {
+    for (range, wanted) in
+        [("i0 1, 2", "at least one bit"), ("float 1, 2", "an integer type"), ("i8 1", "','"), ("i8 1, x", "a number")]
+    {
+        let message = reprint(format!("declare range({range}) i8 @f()"), false).unwrap_err().message;
+        assert!(message.contains(wanted), "{range}: {message}");
+    }
+}

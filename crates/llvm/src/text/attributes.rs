@@ -175,6 +175,9 @@ impl Parser<'_> {
             Form::Text if name == "uwtable" && !self.lexer.is(b'(') => Attribute::Word(name.into()),
             Form::Text => {
                 self.lexer.expect(b'(')?;
+                if name == "range" {
+                    self.check_range()?;
+                }
                 Attribute::Text(name.into(), parenthesized_text(&mut self.lexer)?)
             }
             Form::Type => {
@@ -192,6 +195,22 @@ impl Parser<'_> {
                 Attribute::Int(name.into(), if name.starts_with("align") { alignment(value).at(start)? } else { value })
             }
         });
+        Ok(())
+    }
+
+    /// Looks ahead, since the attribute is kept as text.
+    fn check_range(&mut self) -> Result<()> {
+        let start = self.lexer;
+        if !self.ty()?.is_int() {
+            return Err(start.expected("an integer type"));
+        }
+        for sign in [b',', b')'] {
+            if !self.lexer.advance_if(self.lexer.token == Token::Int) {
+                return Err(self.lexer.expected("a number"));
+            }
+            self.lexer.expect(sign)?;
+        }
+        self.lexer = start;
         Ok(())
     }
 
