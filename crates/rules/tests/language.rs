@@ -49,6 +49,9 @@ fn mistakes_have_a_place_and_a_cause() {
         ("rule a\n  add x, 0 => trunc (zext x)", "1:1: a type in the result does not follow from the pattern"),
         ("rule a\n  add x, 0 => t\n  let t = add t, 1", "3:15: this definition uses itself"),
         ("rule a\n  add x, 0 => x\nrule a\n  or x, 0 => x", "3:1: there is already a rule named 'a'"),
+        ("each OP in add, sub\nrule a\n  OP x, 0 => x", "1:1: an 'each' line belongs inside an item"),
+        (&format!("list A = 1\n{}", "list A = A, A\n".repeat(40)), "15:1: this item expands to more than"),
+        (&format!("rule a\n{}  add x, 0 => x", "  each A in 1\n".repeat(70)), "1:1: a family has at most 64 names"),
         ("select a\n  add x, y => ADD.w x, y", "2:15: the instruction table has no row 'ADD.w'"),
     ] {
         let message = parse(text).unwrap_err().to_string();

@@ -7,6 +7,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 const MAX_MEMBERS: usize = 4096;
+/// A list or a name can stand for two of the one before it, and so double an item again and again.
+const MAX_TOKENS: usize = 1 << 14;
+const MAX_NAMES: usize = 64;
 
 /// One member of an item's family.
 #[derive(Clone, Debug)]
@@ -76,8 +79,21 @@ fn members<'a>(tokens: &'a [Token], lists: &'a Lists) -> Vec<&'a [Token]> {
     split_commas(tokens).into_iter().flat_map(spliced).collect()
 }
 
+fn check_length(tokens: usize, offset: usize) -> Parsed<()> {
+    if tokens > MAX_TOKENS {
+        return mistake(offset, format!("this item expands to more than {MAX_TOKENS} words and signs"));
+    }
+    Ok(())
+}
+
 fn expand(item: Item, lists: &Lists, out: &mut Vec<Item>, limit: usize) -> Parsed<()> {
     let tokens = &item.tokens;
+    if tokens.is_empty() {
+        return mistake(item.span.start, "an 'each' line belongs inside an item, and must be indented");
+    }
+    if item.choices.len() > MAX_NAMES {
+        return mistake(item.span.start, format!("a family has at most {MAX_NAMES} names"));
+    }
     let Some(start) = tokens.iter().position(|token| token.is("each")) else {
         if out.len() >= limit {
             return mistake(item.span.start, format!("a family has at most {MAX_MEMBERS} members"));
@@ -103,6 +119,8 @@ fn expand(item: Item, lists: &Lists, out: &mut Vec<Item>, limit: usize) -> Parse
                 format!("expected {} values", names.len()),
             );
         }
+        let is_name = |token: &&Token| names.iter().any(|name| token.is(&name[0].text));
+        check_length(rest.len() + rest.iter().filter(is_name).count() * member.len(), item.span.start)?;
         let mut choices = item.choices.clone();
         choices.extend(names.iter().zip(&values).map(|(name, value)| (spelling(name), spelling(value))));
         expand(
@@ -127,8 +145,9 @@ pub(crate) fn items_except(text: &str, keywords: &[&str]) -> Parsed<Vec<Item>> {
         match tokens {
             [keyword, name, equals, rest @ ..] if keyword.is("list") && equals.is("=") => {
                 let comma = Token { text: ",".into(), ..equals.clone() };
-                let flat = members(rest, &lists).join(&comma);
-                lists.insert(name.text.clone(), flat);
+                let members = members(rest, &lists);
+                check_length(members.iter().map(|member| member.len() + 1).sum(), keyword.offset)?;
+                lists.insert(name.text.clone(), members.join(&comma));
             }
             [keyword, ..] if keywords.iter().any(|skipped| keyword.is(skipped)) => {}
             _ => {
