@@ -35,8 +35,12 @@ impl Judge {
         judge
     }
 
-    fn write(&self, name: &str, text: &str) {
-        std::fs::write(self.folder.path().join(name), text).unwrap();
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.folder.path().join(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.folder.path().join(name)).unwrap()
     }
 
     fn attempt(&self, program: &str, arguments: &str) -> Output {
@@ -65,7 +69,7 @@ impl Judge {
         } else {
             ("amdgcn-amd-amdhsa", (0..functions.len()).map(kernel).collect())
         };
-        self.write(&format!("{own}.ll"), &format!("target triple = \"{triple}\"\n{text}\n{entries}\n"));
+        self.write(&format!("{own}.ll"), format!("target triple = \"{triple}\"\n{text}\n{entries}\n"));
     }
 
     /// False if LLVM cannot compile them.
@@ -75,7 +79,12 @@ impl Judge {
         self.run(&lemmac(), "opt -passes=mem2reg tested.ll -o promoted.bc");
         self.run("opt-22", "-passes=mem2reg oracle.ll -o oracle.bc");
         let options = "-O1 -expand-fp-convert-bits=128 -relocation-model=pic -filetype=obj";
-        self.attempt("llc-22", &format!("{options} oracle.bc")).status.success()
+        let is_compiled = self.attempt("llc-22", &format!("{options} oracle.bc")).status.success();
+        if is_compiled && self.target == Target::Amdgpu {
+            self.run("clang-22", &format!("driver.o {LINK}"));
+            self.write("record", self.run("timeout", EMULATE));
+        }
+        is_compiled
     }
 
     pub fn first_fault(&self, way: &str, count: usize) -> Option<Fault> {
@@ -99,11 +108,10 @@ impl Judge {
     }
 
     fn simulate(&self, count: usize) -> Option<Fault> {
-        self.run("clang-22", &format!("driver.o {LINK}"));
-        let record = self.run("timeout", EMULATE);
+        let record = self.read("record");
         let (inputs, outputs) = record.split_at(ROUNDS * INPUT);
         assert_eq!(outputs.len(), count * ROUNDS * OUTPUT);
-        let object = CodeObject::load(&std::fs::read(self.folder.path().join("tested.o")).unwrap()).unwrap();
+        let object = CodeObject::load(&self.read("tested.o")).unwrap();
         let launch = Launch::new([ROUNDS as u32, 1, 1], [ROUNDS as u32, 1, 1]);
         outputs.chunks(ROUNDS * OUTPUT).enumerate().find_map(|(index, expected)| {
             let mut arguments = [Argument::Buffer(inputs.into()), Argument::Buffer(vec![0x5a; expected.len()])];
