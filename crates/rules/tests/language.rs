@@ -71,3 +71,17 @@ fn a_veto_must_overlap_its_rule() {
     );
     assert!(check("keep a against nothing\n  shl x, C").unwrap_err().contains("no rule 'nothing'"));
 }
+
+#[test]
+fn ranges_that_overlap_do_not_multiply() {
+    let rule = |types: &str| format!("rule a for {types}\n  add x, y => {}x{}", "(or ".repeat(8), ", x)".repeat(8));
+    let types = |text: String| format!("{:?}", parse(&text).unwrap()[0].types);
+    assert_eq!(types(rule("i3..i64, i64, i8..i16")), types(rule("i3..i64")));
+}
+
+#[test]
+fn nested_calls_are_bounded() {
+    let text =
+        format!("define f(X) = X + X\nrule a\n  add x, C => x\n  if {}C{} == 0", "f(".repeat(30), ")".repeat(30));
+    assert!(parse(&text).unwrap_err().to_string().contains("this expression expands too far"));
+}

@@ -7,6 +7,8 @@ use lemmac_ir::{Flags, IntPredicate};
 
 const MAX_DEPTH: usize = 16;
 const MAX_EXPANSIONS: usize = 400;
+/// A function may use its argument several times, so nested calls grow exponentially.
+const MAX_TERMS: usize = 4096;
 
 impl Elaborator<'_> {
     /// Runs `expand` on a `let` or a definition, within the bounds that stop one that uses itself.
@@ -58,7 +60,11 @@ impl Elaborator<'_> {
             Form::Float(number) => Ok(Expr::float(*number, self.main_type)),
             Form::HasFlags(flags) => self.check_marked(*flags, term.offset).map(|()| Expr::HasFlags(*flags)),
             Form::Name(name) => self.number_named(name, term.offset),
-            Form::Call(function, arguments) => self.call(function, arguments, term.offset),
+            Form::Call(function, arguments) => {
+                let (expression, mut terms) = (self.call(function, arguments, term.offset)?, 0);
+                expression.walk(&mut |_| terms += 1);
+                if terms > MAX_TERMS { mistake(term.offset, "this expression expands too far") } else { Ok(expression) }
+            }
             _ => mistake(term.offset, "expected an integer expression"),
         }
     }

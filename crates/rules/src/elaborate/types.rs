@@ -69,7 +69,7 @@ impl TypeSolver {
                 let overlaps = |new: &(Type, Type)| {
                     known.iter().map(|old| (new.0.max(old.0), new.1.min(old.1))).collect::<Vec<_>>()
                 };
-                *ranges = ranges.iter().flat_map(overlaps).filter(|(low, high)| low <= high).collect();
+                *ranges = merged(ranges.iter().flat_map(overlaps).filter(|(low, high)| low <= high));
             }
             if ranges.is_empty() {
                 return mistake(offset, "no type satisfies both this and the rest of the rule");
@@ -159,6 +159,18 @@ impl TypeSolver {
         }
         Ok(())
     }
+}
+
+/// Ranges that overlap would multiply with each intersection.
+fn merged(ranges: impl Iterator<Item = (Type, Type)>) -> Vec<(Type, Type)> {
+    let mut all: Vec<(Type, Type)> = Vec::new();
+    for (low, high) in ranges {
+        match all.iter_mut().find(|known| known.0 <= high && low <= known.1) {
+            Some(known) => *known = (known.0.min(low), known.1.max(high)),
+            None => all.push((low, high)),
+        }
+    }
+    all
 }
 
 fn types_in(expression: &Expr, found: &mut Vec<TypeId>) {
