@@ -139,7 +139,9 @@ impl Generator {
             }
             "fma" if shape.width != 16 => {
                 let (factor, addend) = (self.input(shape), self.operand(shape));
-                self.intrinsic(shape, name, &[shape], &[value, &factor, &addend])
+                let result = self.intrinsic(shape, name, &[shape], &[value, &factor, &addend]);
+                // LLVM would fold a negation of it into `fnmadd`, which can give the other zero.
+                self.pass_through_memory(&result)
             }
             "fcmp" | "fma" => {
                 let predicate = self.word("false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true");
@@ -256,11 +258,7 @@ impl Generator {
                 };
                 if divides || result.lanes == 0 { self.cast("bitcast", &bits, result) } else { bits }
             }
-            "memory" => {
-                let address = self.slot(shape);
-                self.line(format!("store volatile {value}, ptr {address}"));
-                self.emit(shape, format!("load volatile {shape}, ptr {address}"))
-            }
+            "memory" => self.pass_through_memory(value),
             "splat" if shape.lanes == 0 && shape.width <= 64 => {
                 let vector = shape.with_lanes(self.lanes());
                 let first = self.emit(vector, format!("insertelement {vector} poison, {value}, i64 0"));
@@ -276,6 +274,12 @@ impl Generator {
             }
             _ => self.pass_through_aggregate(value),
         }
+    }
+
+    fn pass_through_memory(&mut self, value: &Operand) -> Operand {
+        let address = self.slot(value.shape);
+        self.line(format!("store volatile {value}, ptr {address}"));
+        self.emit(value.shape, format!("load volatile {}, ptr {address}", value.shape))
     }
 
     fn pass_through_call(&mut self, ty: &str, value: &str) -> String {
