@@ -78,7 +78,9 @@ impl Judge {
         self.write_module("oracle", "tested", Target::AArch64, functions);
         self.run(&lemmac(), "opt -passes=mem2reg tested.ll -o promoted.bc");
         self.run("opt-22", "-passes=mem2reg oracle.ll -o oracle.bc");
-        let options = "-O1 -expand-fp-convert-bits=128 -relocation-model=pic -filetype=obj";
+        // LLVM's tidying turns some narrow switches into wrong tables.
+        let options =
+            "-O1 -aarch64-enable-atomic-cfg-tidy=false -expand-fp-convert-bits=128 -relocation-model=pic -filetype=obj";
         let is_compiled = self.attempt("llc-22", &format!("{options} oracle.bc")).status.success();
         if is_compiled && self.target == Target::Amdgpu {
             self.run("clang-22", &format!("driver.o {LINK}"));
