@@ -10,8 +10,10 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
@@ -111,11 +113,16 @@ def seconds_to_compile(command: list[str], source: Path) -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def time_compiler(name: str, source: Path, empty: Path) -> tuple[float, float]:
-    """The whole process's time, and what is left without that for an empty kernel, which is taken in turn with it."""
-    command = COMPILERS[name]("gfx1100").command
-    runs = [(seconds_to_compile(command, source), seconds_to_compile(command, empty)) for _ in range(ROUNDS)]
-    return median(whole for whole, _ in runs), median(whole - start_up for whole, start_up in runs)
+def time_compilers(sources: list[Path], empty: Path) -> dict[tuple[str, Path], tuple[float, float]]:
+    """The whole process's time, and what is left without that for an empty kernel, which is taken in turn with it.
+
+    Each round goes through all kernels, so that a slow spell of the machine spoils few runs of any one.
+    """
+    runs = defaultdict(list)
+    for _, source, name in product(range(ROUNDS), sources, COMPILERS):
+        whole, start_up = (seconds_to_compile(COMPILERS[name]("gfx1100").command, file) for file in (source, empty))
+        runs[name, source].append((whole, whole - start_up))
+    return {key: (median(run[0] for run in own), median(run[1] for run in own)) for key, own in runs.items()}
 
 
 def main() -> None:
@@ -127,9 +134,9 @@ def main() -> None:
         empty = Path(folder, "empty.ll")
         empty.write_text(EMPTY_KERNEL)
         print(f"{'lemmac / LLVM':14}{'executed':>20}{'VGPRs':>12}{'scratch':>12}{'ms':>16}{'less start-up':>16}")
-        ratios = []
+        ratios, seconds = [], time_compilers([kernel.source for kernel in ours], empty)
         for our, their in zip(ours, theirs, strict=True):
-            times = list(zip(*(time_compiler(name, our.source, empty) for name in COMPILERS), strict=True))
+            times = list(zip(*(seconds[name, our.source] for name in COMPILERS), strict=True))
             counts = f"{our.executed:>11} /{their.executed:>7}{our.registers:>7} /{their.registers:>3}"
             cells = "".join(f"{mine * 1000:>9.2f} /{other * 1000:>5.1f}" for mine, other in times)
             print(f"{our.operation:14}{counts}{our.scratch:>7} /{their.scratch:>3}{cells}", flush=True)
