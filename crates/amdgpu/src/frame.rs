@@ -7,6 +7,8 @@ use lemmac_ir::{Access, Value};
 use rustc_hash::FxHashMap;
 
 pub const STACK_ALIGN: u64 = 16;
+/// Vector registers for a cycle of copies, for a far offset, and for a scalar and its offset on the way to memory.
+pub const SPILL_TEMPORARIES: u16 = 4;
 
 #[derive(Default, Debug)]
 pub struct Frame {
@@ -31,6 +33,11 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// How many vector registers hold, in their lanes, all the scalars that it may have to save for its caller.
+    pub fn holders_for_saves(&self) -> u16 {
+        if self.is_kernel { 0 } else { 2 }
+    }
+
     /// Whether it needs a stack pointer above its frame.
     pub fn moves_stack(&self) -> bool {
         self.has_dynamic_stack || !self.calls.is_empty()

@@ -3,7 +3,7 @@
 //! Vector registers live along the graph that each lane sees, so they are assigned first, on that graph. Then it is
 //! turned into the graph that the wave runs, with its masks, and scalar registers are assigned along that one.
 
-use crate::frame::Frame;
+use crate::frame::{Frame, SPILL_TEMPORARIES};
 use crate::registers::{Bank, FRAME_POINTER, FUNCTION_INFO, KERNEL_INFO, RETURN_ADDRESS, s, v};
 use crate::{AmdGpu, Compiled, Kernel, Settings, emit, flow, operands, passes, rows};
 use lemmac_codegen::machine::MachineFunction;
@@ -84,8 +84,11 @@ impl Worker {
 fn reserve_registers(machine: &mut MachineFunction, frame: &Frame) {
     let scalars = machine.classes.iter().filter(|&&class| crate::registers::bank_of(class) == Bank::Scalar).count();
     let for_lanes = (scalars / 64).clamp(2, 12) as u16;
-    let for_saves = if frame.is_kernel { 0 } else { 2 };
-    let spare = if frame.calls.is_empty() { for_lanes + for_saves + 4 } else { 2 * for_lanes.next_multiple_of(8) };
+    let spare = if frame.calls.is_empty() {
+        for_lanes + frame.holders_for_saves() + SPILL_TEMPORARIES
+    } else {
+        2 * for_lanes.next_multiple_of(8)
+    };
     machine.reserved = (frame.vector_limit - spare..256).map(v).collect();
     if frame.moves_stack() || !frame.is_kernel {
         machine.reserved.extend((RETURN_ADDRESS.0..=FRAME_POINTER.0).map(s));

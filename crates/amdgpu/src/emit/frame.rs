@@ -6,7 +6,7 @@
 
 use super::graph::Block;
 use super::instruction::{Instruction, Span};
-use crate::frame::{Frame, STACK_ALIGN};
+use crate::frame::{Frame, SPILL_TEMPORARIES, STACK_ALIGN};
 use crate::object::Usage;
 use crate::registers::{
     EXEC, FRAME_POINTER, LITERAL, NULL, RETURN_ADDRESS, SCALAR_COUNT, SCALAR_SCRATCH, STACK_POINTER, VCC,
@@ -19,10 +19,6 @@ use lemmac_ir::{Error, Result};
 const LANES: i64 = 32;
 const MINUS_ONE: Reg = Reg(193);
 const MAX_SCRATCH_OFFSET: i64 = 4095;
-/// `scratch_register`, `offset_register` and the two `carriers`.
-const TEMPORARIES: usize = 4;
-/// Their lanes hold all the scalars that a function can have to save for its caller.
-const HOLDERS_FOR_SAVES: usize = 2;
 
 #[derive(Clone, Copy)]
 enum Slot {
@@ -150,9 +146,9 @@ impl<'a> Layout<'a> {
 
     /// Whether a spill can have a lane, and still leave the registers that cannot be done without.
     fn has_spare_lane(&self) -> bool {
-        let for_saves = if self.frame.is_kernel { 0 } else { HOLDERS_FOR_SAVES };
+        let for_saves = usize::from(self.frame.holders_for_saves());
         self.lanes_used < LANES
-            || self.unused(false).count() > for_saves + TEMPORARIES
+            || self.unused(false).count() > for_saves + usize::from(SPILL_TEMPORARIES)
                 && self.unused(!self.frame.calls.is_empty()).count() > for_saves
     }
 
