@@ -1,5 +1,9 @@
 //! What the instruction table's one field holds: a format and an opcode. The format says where the operands go.
 
+use crate::rows::ROWS;
+use lemmac_codegen::machine::{Opcode, Row};
+use std::sync::OnceLock;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Format {
     Sop1,
@@ -51,10 +55,60 @@ impl Format {
     }
 }
 
-/// The format and the opcode of a row that is no pseudo-instruction.
-pub fn format_of(row: &lemmac_codegen::machine::Row) -> Option<(Format, u32)> {
-    let word = row.encode?(&[0; 4], &[0; 3])?;
-    Some((FORMATS[word as usize >> 16], word & 0xffff))
+/// The part of the hardware that runs an instruction, as far as hazards and hints tell them apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    Scalar,
+    Vector,
+    Transcendental,
+    Matrix,
+    /// It starts only when all vector instructions have finished.
+    Memory,
+    Other,
+}
+
+const TRANSCENDENTALS: [&str; 7] = ["v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_"];
+
+/// What follows from the field and the mnemonic of a row that is no pseudo-instruction.
+#[derive(Clone, Copy)]
+pub struct Encoding {
+    pub format: Format,
+    pub code: u16,
+    pub unit: Unit,
+    pub saturates: bool,
+    pub has_16_bits: bool,
+    pub is_load: bool,
+}
+
+impl Encoding {
+    /// Many passes ask it of each instruction, so a row is read only once.
+    #[inline]
+    pub fn of(opcode: Opcode) -> Option<Self> {
+        static KNOWN: [OnceLock<Option<Encoding>>; ROWS.len()] = [const { OnceLock::new() }; ROWS.len()];
+        let row = usize::from(opcode.0.checked_sub(Opcode::FIRST_ROW)?);
+        *KNOWN[row].get_or_init(|| Self::read(&ROWS[row]))
+    }
+
+    fn read(row: &Row) -> Option<Self> {
+        let (word, mnemonic) = (row.encode?(&[0; 4], &[0; 3])?, row.text);
+        let format = FORMATS[word as usize >> 16];
+        let unit = match format {
+            Format::Sop1 | Format::Sop2 | Format::Sopc => Unit::Scalar,
+            Format::Sopp | Format::Sopk | Format::Smem => Unit::Other,
+            Format::Vop1 if TRANSCENDENTALS.iter().any(|start| mnemonic.starts_with(start)) => Unit::Transcendental,
+            Format::Vop3Packed if mnemonic.starts_with("v_wmma_") => Unit::Matrix,
+            Format::Ds | Format::Flat | Format::Scratch | Format::Global | Format::Mubuf => Unit::Memory,
+            _ => Unit::Vector,
+        };
+        Some(Self {
+            format,
+            code: word as u16,
+            unit,
+            saturates: row.name.ends_with(".sat"),
+            has_16_bits: format.is_valu() && mnemonic.contains("16") && !mnemonic.contains("ubyte"),
+            is_load: matches!(unit, Unit::Memory | Unit::Other) && mnemonic.contains("_load_"),
+        })
+    }
 }
 
 pub fn opcode(bits: u32) -> u32 {

@@ -301,6 +301,7 @@ impl Op {
             name.strip_prefix(b"experimental.").filter(|rest| rest.starts_with(b"vector.reduce.")).unwrap_or(name);
         let is = |stem: &str| name.strip_prefix(stem.as_bytes()).is_some_and(|rest| matches!(rest, [] | [b'.', ..]));
         let named = Op::ALL.iter().filter_map(|&op| Some((op, op.intrinsic()?.name)));
+        let named = named.filter(|(_, stem)| stem.as_bytes().first_chunk::<2>() == name.first_chunk());
         named.filter(|&(_, stem)| is(stem)).max_by_key(|(_, stem)| stem.len()).map(|(op, _)| op)
     }
 

@@ -15,6 +15,9 @@ const MAX_PRIVATE_SIZE: u64 = 1 << 18;
 
 /// Computes constant expressions at the start of the function, since they may cast between address spaces.
 pub(super) fn expand_constant_expressions(function: &mut Function) {
+    if !all_values(function).any(|value| function.op(value) == Op::Expr) {
+        return;
+    }
     let (start, mut computed) = (function.first(Block::ENTRY), FxHashMap::default());
     for user in all_values(function) {
         for index in 0..if is_placed(function, user) { function.operand_count(user) } else { 0 } {

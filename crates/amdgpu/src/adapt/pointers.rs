@@ -45,17 +45,22 @@ fn shorten(builder: &mut Builder, pointer: Value) -> Value {
 
 pub(super) fn narrow(module: &Module, function: &mut Function, spaces: &Spaces, inputs: &mut Inputs) -> Result<()> {
     let declared: Vec<Type> = all_values(function).map(|value| function.ty(value)).collect();
-    let is_offset =
-        |value: Value| declared.get(value.index()).is_some_and(|ty| ty.is_ptr() && is_short(spaces.of(value)));
-    let instructions: Vec<Value> = all_values(function).filter(|&value| is_placed(function, value)).collect();
-    let is_refused = |value: Value| {
-        let ty = function.ty(value);
-        (ty.is_aggregate() || ty.is_vector()) && holds_short_pointer(&module.types, ty)
-    };
-    if let Some(&user) = instructions.iter().find(|&&user| is_refused(user) || function.operands(user).any(is_refused))
+    let is_refused = |ty: Type| (ty.is_aggregate() || ty.is_vector()) && holds_short_pointer(&module.types, ty);
+    let placed = || all_values(function).filter(|&value| is_placed(function, value));
+    let has_refused = |user: Value| function.operands(user).chain([user]).any(|value| is_refused(function.ty(value)));
+    if declared.iter().any(|&ty| is_refused(ty))
+        && let Some(user) = placed().find(|&user| has_refused(user))
     {
         return Err(refuse(module, function, user, "a 32-bit pointer in a vector or an aggregate"));
     }
+    let offsets: Vec<bool> =
+        all_values(function).zip(&declared).map(|(value, ty)| ty.is_ptr() && is_short(spaces.of(value))).collect();
+    let (is_offset, has_offsets) = (|value: Value| offsets.get(value.index()) == Some(&true), offsets.contains(&true));
+    let is_affected = |&user: &Value| {
+        matches!(function.op(user), Op::LifetimeStart | Op::LifetimeEnd)
+            || has_offsets && (is_offset(user) || function.operands(user).any(is_offset))
+    };
+    let instructions: Vec<Value> = placed().filter(is_affected).collect();
     for value in all_values(function).filter(|&value| is_offset(value)) {
         function[value].ty = Type::I32;
         if matches!(function.op(value), Op::Zero | Op::Undef | Op::Poison) {

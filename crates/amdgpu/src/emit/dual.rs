@@ -8,7 +8,6 @@ use super::instruction::{Instruction, Span};
 use crate::registers::{EXEC, LITERAL, VCC, is_vector, v};
 use crate::rows;
 use lemmac_codegen::machine::{Opcode, Reg};
-use smallvec::SmallVec;
 
 /// How many instructions apart two partners may be.
 const WINDOW: usize = 16;
@@ -45,18 +44,18 @@ struct Half {
     code: u32,
     result: Reg,
     sources: [Reg; 2],
-    literal: Option<i64>,
+    literal: Option<u32>,
 }
 
-type Halves = SmallVec<[Half; 2]>;
-
-fn halves(instruction: &Instruction) -> Halves {
+fn halves(instruction: &Instruction) -> [Option<Half>; 2] {
     let Instruction { opcode, results, inputs, immediates } = instruction;
-    let (&[Span { first: result, .. }], 0) = (&results[..], immediates[1]) else { return Halves::new() };
-    let inputs: SmallVec<[Reg; 4]> = inputs.iter().map(|input| input.first).collect();
-    let literal = inputs.contains(&LITERAL).then_some(immediates[2]);
+    let (&[Span { first: result, .. }], 0, ..=3) = (&results[..], immediates[1], inputs.len()) else {
+        return [None; 2];
+    };
+    let registers = [0, 1, 2].map(|index| inputs.get(index).map_or(Reg::NONE, |input| input.first));
+    let literal = registers.contains(&LITERAL).then_some(immediates[2] as u32);
     let both = |code, left, right| [Some((code, [left, right])), Some((code, [right, left]))];
-    let forms = match (*opcode, &inputs[..]) {
+    let forms = match (*opcode, &registers[..inputs.len()]) {
         (rows::V_MOV, &[source]) => [Some((MOV, [source, v(0)])), None],
         (rows::V_SELECT, &[otherwise, chosen, VCC]) => [Some((CNDMASK, [otherwise, chosen])), None],
         (rows::V_FMA_F32, &[left, right, addend]) if addend == result => both(FMAC, left, right),
@@ -69,8 +68,8 @@ fn halves(instruction: &Instruction) -> Halves {
         }
         _ => [None; 2],
     };
-    let encodable = forms.into_iter().flatten().filter(|(_, sources)| is_vector(sources[1]));
-    encodable.map(|(code, sources)| Half { code, result, sources, literal }).collect()
+    let half = |(code, sources)| Half { code, result, sources, literal };
+    forms.map(|form| form.filter(|(_, sources)| is_vector(sources[1])).map(half))
 }
 
 impl Half {
@@ -110,7 +109,7 @@ impl Half {
     }
 
     fn text(&self) -> String {
-        let literal = self.literal.unwrap_or(0);
+        let literal = self.literal.map_or(0, i64::from);
         let [result, first, second, literal] =
             [self.result, self.sources[0], self.sources[1], LITERAL].map(|reg| Span::from(reg).text(literal));
         let operands = match self.code {
@@ -127,18 +126,19 @@ impl Half {
 fn join(earlier: &Instruction, later: &Instruction, [first, second]: [Half; 2]) -> Instruction {
     let pair = if first.code < SECOND_ONLY { [first, second] } else { [second, first] };
     let sources = pair.iter().flat_map(|half| if half.code == MOV { [half.sources[0]; 2] } else { half.sources });
-    let inputs: Vec<Span> =
-        sources.map(Span::from).chain(earlier.inputs.iter().chain(&later.inputs).copied()).collect();
+    let mut inputs = Vec::with_capacity(4 + earlier.inputs.len() + later.inputs.len());
+    inputs.extend(sources.map(Span::from).chain(earlier.inputs.iter().chain(&later.inputs).copied()));
     let (codes, literal) = (pair[0].code | pair[1].code << 8, first.literal.or(second.literal));
     let results = pair.map(|half| half.result.into());
-    Instruction::new(rows::DUAL, &results, &inputs, [codes.into(), 0, literal.unwrap_or(0)])
+    let pair = Instruction::new(rows::DUAL, &results, &[], [codes.into(), 0, literal.map_or(0, i64::from)]);
+    Instruction { inputs: inputs.into(), ..pair }
 }
 
 fn parted(pair: &Instruction) -> [Half; 2] {
     [0, 1].map(|index| {
         let code = (pair.immediates[0] >> (8 * index)) as u32 & 0xff;
         let sources = [pair.inputs[2 * index].first, if code == MOV { v(0) } else { pair.inputs[2 * index + 1].first }];
-        Half { code, result: pair.results[index].first, sources, literal: Some(pair.immediates[2]) }
+        Half { code, result: pair.results[index].first, sources, literal: Some(pair.immediates[2] as u32) }
     })
 }
 
@@ -171,34 +171,44 @@ fn is_barrier(instruction: &Instruction) -> bool {
     BARRIERS.contains(&instruction.opcode) || instruction.results.contains(&EXEC.into())
 }
 
+/// What the search needs to know of one instruction.
+#[derive(Clone, Copy)]
+struct Slot {
+    halves: [Option<Half>; 2],
+    is_barrier: bool,
+    is_gone: bool,
+}
+
+impl Slot {
+    fn halves(&self) -> impl Iterator<Item = &Half> {
+        self.halves.iter().flatten()
+    }
+}
+
 pub fn pair(body: &mut Vec<Instruction>) {
-    let mut forms: Vec<Halves> = body.iter().map(halves).collect();
-    let mut is_gone = vec![false; body.len()];
+    let slot = |instruction| Slot { halves: halves(instruction), is_barrier: is_barrier(instruction), is_gone: false };
+    let mut slots: Vec<Slot> = body.iter().map(slot).collect();
     for index in 0..body.len() {
-        if forms[index].is_empty() {
-            continue;
-        }
-        // The earlier one goes down to the later one if it can, since the later one may be waiting for a load.
-        let (mut between, mut may_sink) = (SmallVec::<[usize; WINDOW]>::new(), true);
-        for later in (index + 1..body.len()).filter(|&later| !is_gone[later]).take(WINDOW) {
+        let Some(parity) = slots[index].halves().next().map(|half| half.result.0 & 1) else { continue };
+        let standing = |end: usize| (index + 1..end).filter(|&later| !slots[later].is_gone);
+        let mut reach = standing(body.len()).take(WINDOW).take_while(|&later| !slots[later].is_barrier);
+        let found = reach.find_map(|later| {
+            slots[later].halves().next().filter(|half| half.result.0 & 1 != parity)?;
+            let partner = |own: &Half| Some([*own, *slots[later].halves().find(|other| own.fits_with(other))?]);
             let (first, second) = (&body[index], &body[later]);
-            if is_barrier(second) {
-                break;
-            }
-            let partner = |own: &Half| Some([*own, *forms[later].iter().find(|other| own.fits_with(other))?]);
-            if let Some(halves) = forms[index].iter().find_map(partner)
-                && !overlap(&first.results, &second.inputs)
-                && (may_sink || between.iter().all(|&passed| may_swap(&body[passed], second)))
-            {
-                let (kept, gone) = if may_sink { (later, index) } else { (index, later) };
-                (body[kept], is_gone[gone]) = (join(first, second, halves), true);
-                forms[later].clear();
-                break;
-            }
-            may_sink = may_sink && may_swap(first, second);
-            between.push(later);
+            let halves =
+                slots[index].halves().find_map(partner).filter(|_| !overlap(&first.results, &second.inputs))?;
+            // The earlier one goes down to the later one if it can, since the later one may be waiting for a load.
+            let may_sink = standing(later).all(|passed| may_swap(first, &body[passed]));
+            let may_meet = may_sink || standing(later).all(|passed| may_swap(&body[passed], second));
+            may_meet.then_some((later, may_sink, halves))
+        });
+        if let Some((later, may_sink, halves)) = found {
+            let (kept, gone) = if may_sink { (later, index) } else { (index, later) };
+            body[kept] = join(&body[index], &body[later], halves);
+            (slots[gone].is_gone, slots[later].halves) = (true, [None; 2]);
         }
     }
-    let mut is_gone = is_gone.into_iter();
-    body.retain(|_| is_gone.next() == Some(false));
+    let mut slots = slots.into_iter();
+    body.retain(|_| slots.next().is_some_and(|slot| !slot.is_gone));
 }

@@ -20,6 +20,7 @@ impl<'a> Expander<'a> {
         Self { machine, layout: Layout::new(machine, frame), is_cu_mode }
     }
 
+    #[inline]
     fn instruction(&mut self, inst: &MInst) -> Result<Instruction> {
         let mut instruction = Instruction::new(inst.opcode, &[], &[], inst.immediates);
         for operand in self.machine.operands_of(inst) {
@@ -35,7 +36,9 @@ impl<'a> Expander<'a> {
     }
 
     pub fn block(&mut self, block: MBlock) -> Result<Block> {
-        let (machine, mut body, mut branch) = (self.machine, Vec::<Instruction>::new(), None);
+        let (machine, mut branch) = (self.machine, None);
+        // With room for most waits and hints.
+        let mut body = Vec::<Instruction>::with_capacity(machine[block].insts.len() * 5 / 4);
         let successors = &machine[block].successors;
         for inst in machine.insts_of(block) {
             let mut instruction = self.instruction(inst)?;

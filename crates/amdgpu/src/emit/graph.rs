@@ -23,8 +23,23 @@ pub trait Tracker: Clone {
     /// Adds what another path brings, and says whether that was anything.
     fn join(&mut self, other: &Self) -> bool;
 
-    /// Appends the instruction, after whatever it needs before it.
-    fn step(&mut self, instruction: &Instruction, out: &mut Vec<Instruction>);
+    /// Passes an instruction, and appends whatever it needs before it.
+    fn step(&mut self, instruction: &Instruction, before: &mut Vec<Instruction>);
+}
+
+/// Puts new instructions before those with the given indices, which must not fall.
+pub fn weave(body: &mut Vec<Instruction>, additions: Vec<(usize, Instruction)>) {
+    let (mut unmoved, mut free) = (body.len(), body.len() + additions.len());
+    body.reserve_exact(additions.len());
+    body.resize_with(free, || Instruction::new(Opcode::JUMP, &[], &[], [0; 3]));
+    for (index, addition) in additions.into_iter().rev() {
+        while unmoved > index {
+            (unmoved, free) = (unmoved - 1, free - 1);
+            body.swap(unmoved, free);
+        }
+        free -= 1;
+        body[free] = addition;
+    }
 }
 
 /// A block's number is its place in the code.
@@ -72,7 +87,9 @@ impl Graph {
     /// Rewrites each block from its state on entry, and again whenever that grows. States never shrink, so this ends.
     pub fn rewrite<State: Tracker>(&mut self, start: State) {
         let count = self.blocks.len();
-        let (mut entries, mut bodies, mut is_stale) = (vec![None; count], vec![Vec::new(); count], vec![false; count]);
+        let (mut entries, mut additions, mut is_stale) =
+            (vec![None; count], vec![Vec::new(); count], vec![false; count]);
+        let mut before = Vec::new();
         (entries[0], is_stale[0]) = (Some(start), true);
         while is_stale.contains(&true) {
             for (index, block) in self.blocks.iter().enumerate() {
@@ -80,8 +97,13 @@ impl Graph {
                     continue;
                 }
                 let mut state = entries[index].clone().expect("a block is stale only once it is reached");
-                bodies[index].clear();
-                block.body.iter().for_each(|instruction| state.step(instruction, &mut bodies[index]));
+                additions[index].clear();
+                for (position, instruction) in block.body.iter().enumerate() {
+                    state.step(instruction, &mut before);
+                    if !before.is_empty() {
+                        additions[index].extend(before.drain(..).map(|addition| (position, addition)));
+                    }
+                }
                 for next in block.successors() {
                     is_stale[next.index()] |= match &mut entries[next.index()] {
                         Some(entry) => entry.join(&state),
@@ -90,6 +112,6 @@ impl Graph {
                 }
             }
         }
-        self.blocks.iter_mut().zip(bodies).for_each(|(block, body)| block.body = body);
+        self.blocks.iter_mut().zip(additions).for_each(|(block, additions)| weave(&mut block.body, additions));
     }
 }

@@ -4,7 +4,8 @@
 //! concern wave64, `v_cmpx` or graphics, or are avoided by early results in the instruction table.
 
 use super::graph::{Graph, Tracker};
-use super::instruction::{Instruction, Span, Unit};
+use super::instruction::{Instruction, Span};
+use crate::encoding::Unit;
 use crate::rows;
 
 /// A transcendental result is safe once more than this many vector instructions, or transcendental ones, follow it.
@@ -54,6 +55,7 @@ impl Tracker for Recent {
             }
             Unit::Scalar | Unit::Other => {}
             Unit::Memory => self.transcendental.clear(),
+            Unit::Vector if self.transcendental.is_empty() => self.matrices.clear(),
             Unit::Vector | Unit::Transcendental | Unit::Matrix => {
                 let is_factor = |&result: &Span| inputs[..2].iter().any(|factor| factor.overlaps(result));
                 if unit == Unit::Matrix && self.matrices.iter().any(is_factor) {
@@ -74,6 +76,5 @@ impl Tracker for Recent {
                 self.matrices.extend((unit == Unit::Matrix).then(|| results[0]));
             }
         }
-        out.push(instruction.clone());
     }
 }

@@ -3,8 +3,9 @@
 //! `s_clause` keeps a run of loads together. `s_delay_alu` names the earlier instruction that the next one depends on,
 //! so that other waves can run meanwhile; a second field does the same for one of the five after that.
 
-use super::instruction::{Instruction, Unit};
-use crate::encoding::Format;
+use super::graph::weave;
+use super::instruction::Instruction;
+use crate::encoding::{Format, Unit};
 use crate::rows;
 
 const MAX_CLAUSE: usize = 32;
@@ -20,9 +21,9 @@ const SKIP_SHIFT: u32 = 4;
 const SECOND_SHIFT: u32 = 7;
 
 fn clause_of(instruction: &Instruction) -> Option<Format> {
-    let format = instruction.format().0;
+    let format = instruction.format();
     let is_load = matches!(format, Format::Smem | Format::Global | Format::Scratch | Format::Flat);
-    (is_load && instruction.row().text.contains("_load_")).then_some(format)
+    (is_load && instruction.is_load()).then_some(format)
 }
 
 /// The code for the nearest of the `earlier` instructions that `reader` depends on, and that one's index.
@@ -46,35 +47,35 @@ fn dependence(earlier: &[Instruction], reader: &Instruction) -> Option<(i64, usi
 }
 
 pub fn insert(body: &mut Vec<Instruction>) {
-    let old = std::mem::replace(body, Vec::with_capacity(body.len() * 3 / 2));
+    let mut hints = Vec::new();
     let hint = |opcode, bits| Instruction::new(opcode, &[], &[], [bits, 0, 0]);
-    // The last delay, if its second field is free, and the first instruction that may not have finished.
+    // The last delay among the hints, if its second field is free, and the first instruction that may not have finished.
     let (mut open_delay, mut unfinished, mut clause_end) = (None::<usize>, 0, 0);
-    for (index, instruction) in old.iter().enumerate() {
+    for (index, instruction) in body.iter().enumerate() {
         if let Some(format) = clause_of(instruction).filter(|_| index >= clause_end) {
             let length =
-                old[index..].iter().take(MAX_CLAUSE).take_while(|next| clause_of(next) == Some(format)).count();
-            body.extend((length > 1).then(|| hint(rows::CLAUSE, length as i64 - 1)));
+                body[index..].iter().take(MAX_CLAUSE).take_while(|next| clause_of(next) == Some(format)).count();
+            hints.extend((length > 1).then(|| (index, hint(rows::CLAUSE, length as i64 - 1))));
             clause_end = index + length;
         }
         if instruction.opcode == rows::WAIT_ALU || instruction.opcode == rows::ADDRESS {
             (open_delay, unfinished) = (None, index);
         } else if !matches!(instruction.unit(), Unit::Memory | Unit::Other)
-            && let Some((code, writer)) = dependence(&old[unfinished..index], instruction)
+            && let Some((code, writer)) = dependence(&body[unfinished..index], instruction)
         {
             unfinished += if code < TRANSCENDENTAL.1 { writer + 1 } else { 0 };
-            match open_delay.take().map(|delay| (delay, body.len() - delay - 1)) {
+            match open_delay.take().map(|delay| (delay, index - hints[delay].0 + hints.len() - delay - 1)) {
                 Some((delay, skip @ ..=MAX_SKIP)) => {
-                    body[delay].immediates[0] |= (skip as i64) << SKIP_SHIFT | code << SECOND_SHIFT;
+                    hints[delay].1.immediates[0] |= (skip as i64) << SKIP_SHIFT | code << SECOND_SHIFT;
                 }
                 _ => {
-                    open_delay = Some(body.len());
-                    body.push(hint(rows::DELAY, code));
+                    open_delay = Some(hints.len());
+                    hints.push((index, hint(rows::DELAY, code)));
                 }
             }
         }
-        body.push(instruction.clone());
     }
+    weave(body, hints);
 }
 
 /// The operand of `s_delay_alu`.

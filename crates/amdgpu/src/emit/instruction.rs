@@ -1,6 +1,6 @@
 //! One instruction with its final operands, as bits and as text.
 
-use crate::encoding::{Format, constant_text, format_of, modifier, row_control_text};
+use crate::encoding::{Encoding, Format, Unit, constant_text, modifier, row_control_text};
 use crate::registers::{EXEC, LITERAL, NULL, SCALAR_COUNT, SCALAR_SCRATCH, VCC, is_vector, style, units_of};
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{Opcode, Reg, Row};
@@ -28,20 +28,6 @@ pub struct Instruction {
     pub immediates: [i64; 3],
 }
 
-/// The part of the hardware that runs an instruction, as far as hazards and hints tell them apart.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Unit {
-    Scalar,
-    Vector,
-    Transcendental,
-    Matrix,
-    /// It starts only when all vector instructions have finished.
-    Memory,
-    Other,
-}
-
-const TRANSCENDENTALS: [&str; 7] = ["v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_"];
-
 impl Span {
     pub fn overlaps(self, other: Self) -> bool {
         self.first.0 < other.first.0 + other.units && other.first.0 < self.first.0 + self.units && self.first != NULL
@@ -63,28 +49,29 @@ impl Span {
 }
 
 impl Instruction {
+    #[inline]
     pub fn new(opcode: Opcode, results: &[Span], inputs: &[Span], immediates: [i64; 3]) -> Self {
-        Self { opcode, results: results.into(), inputs: inputs.into(), immediates }
+        Self { opcode, results: SmallVec::from_slice(results), inputs: SmallVec::from_slice(inputs), immediates }
     }
 
     pub fn row(&self) -> &'static Row {
         &ROWS[self.opcode.row()]
     }
 
-    pub fn unit(&self) -> Unit {
-        let mnemonic = self.row().text;
-        match self.format().0 {
-            Format::Sop1 | Format::Sop2 | Format::Sopc => Unit::Scalar,
-            Format::Sopp | Format::Sopk | Format::Smem => Unit::Other,
-            Format::Vop1 if TRANSCENDENTALS.iter().any(|start| mnemonic.starts_with(start)) => Unit::Transcendental,
-            Format::Vop3Packed if mnemonic.starts_with("v_wmma_") => Unit::Matrix,
-            Format::Ds | Format::Flat | Format::Scratch | Format::Global | Format::Mubuf => Unit::Memory,
-            _ => Unit::Vector,
-        }
+    fn encoding(&self) -> Encoding {
+        Encoding::of(self.opcode).expect("pseudo-instructions are expanded before they are encoded")
     }
 
-    pub fn format(&self) -> (Format, u32) {
-        format_of(&ROWS[self.opcode.row()]).expect("pseudo-instructions are expanded before they are encoded")
+    pub fn unit(&self) -> Unit {
+        self.encoding().unit
+    }
+
+    pub fn format(&self) -> Format {
+        self.encoding().format
+    }
+
+    pub fn is_load(&self) -> bool {
+        self.encoding().is_load
     }
 
     /// The inputs that are encoded. A tied one only says what the result's register held before.
@@ -94,8 +81,8 @@ impl Instruction {
     }
 
     fn clamps(&self) -> bool {
-        ROWS[self.opcode.row()].name.ends_with(".sat")
-            || self.format().0 == Format::Vop3Packed && self.immediates[1] & modifier::CLAMP != 0
+        let Encoding { saturates, format, .. } = self.encoding();
+        saturates || format == Format::Vop3Packed && self.immediates[1] & modifier::CLAMP != 0
     }
 
     /// Whether a vector ALU instruction has an encoding of 32 bits. Those of 16-bit types reach too few registers.
@@ -103,10 +90,9 @@ impl Instruction {
         if self.clamps() {
             return false;
         }
-        let row = &ROWS[self.opcode.row()];
-        let has_16_bits = row.text.contains("16") && !row.text.contains("ubyte");
+        let Encoding { format, has_16_bits, .. } = self.encoding();
         let is_plain = self.immediates[1] == 0 && !has_16_bits;
-        match self.format().0 {
+        match format {
             Format::Vop1 => is_plain,
             Format::Vop2 => is_plain && is_vector(self.inputs[1].first),
             _ => false,
@@ -116,9 +102,10 @@ impl Instruction {
     pub fn encode(&self, out: &mut Vec<u8>) {
         let number =
             |spans: &[Span], index: usize, absent: u32| spans.get(index).map_or(absent, |span| span.first.0.into());
+        let (Encoding { format, code, .. }, sources) = (self.encoding(), self.sources());
         let (result, [a, b, c]) =
-            (number(&self.results, 0, 0) & 0xff, [0, 1, 2].map(|index| number(self.sources(), index, 0)));
-        let ((format, code), [own, bits, literal]) = (self.format(), self.immediates.map(|immediate| immediate as u32));
+            (number(&self.results, 0, 0) & 0xff, [0, 1, 2].map(|index| number(sources, index, 0)));
+        let (code, [own, bits, literal]) = (u32::from(code), self.immediates.map(|immediate| immediate as u32));
         let (negated, absolute) = ((bits / modifier::NEGATE as u32) & 7, (bits / modifier::ABSOLUTE as u32) & 7);
         let sources = a | b << 9 | c << 18 | negated << 29;
         let (clamp, lane_options) = (u32::from(self.clamps()), (bits / modifier::FETCH_INACTIVE as u32) & 3);
@@ -161,7 +148,9 @@ impl Instruction {
             }
         };
         let has_literal = self.inputs.iter().any(|input| input.first == LITERAL);
-        out.extend(words.iter().copied().chain(has_literal.then_some(literal)).flat_map(u32::to_le_bytes));
+        for word in words.iter().chain(has_literal.then_some(&literal)) {
+            out.extend_from_slice(&word.to_le_bytes());
+        }
     }
 
     fn input_text(&self, position: usize, format: Format) -> String {
@@ -183,7 +172,7 @@ impl Instruction {
         if self.opcode == rows::DUAL {
             return super::dual::text(self);
         }
-        let (row, format, [own, bits, _]) = (&ROWS[self.opcode.row()], self.format().0, self.immediates);
+        let (row, format, [own, bits, _]) = (&ROWS[self.opcode.row()], self.format(), self.immediates);
         let mut operands: Vec<String> = self.results.iter().map(|result| result.text(0)).collect();
         if format == Format::Vop3Carry && operands.len() == 1 {
             operands.push("null".into());

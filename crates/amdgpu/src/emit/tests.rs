@@ -1,7 +1,7 @@
 //! Every row of the instruction table must give the same bytes as LLVM's assembler gives for its text.
 
 use super::instruction::{Instruction, Span};
-use crate::encoding::{Format, format_of};
+use crate::encoding::{Encoding, Format};
 use crate::registers::{LITERAL, NULL, s, style, units_of, v};
 use crate::rows::ROWS;
 use lemmac_codegen::machine::{Immediate, Opcode, Row};
@@ -117,7 +117,7 @@ fn every_row_assembles_to_its_own_bytes() {
     let opcodes = (Opcode::FIRST_ROW..).map(Opcode).take_while(|opcode| opcode.row() < ROWS.len());
     let instructions: Vec<Instruction> = opcodes
         .filter(|&opcode| opcode != crate::rows::DUAL)
-        .filter_map(|opcode| Some(variants(opcode, &ROWS[opcode.row()], format_of(&ROWS[opcode.row()])?.0)))
+        .filter_map(|opcode| Some(variants(opcode, &ROWS[opcode.row()], Encoding::of(opcode)?.format)))
         .flatten()
         .chain(dual_examples())
         .collect();

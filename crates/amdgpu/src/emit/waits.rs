@@ -48,6 +48,9 @@ struct Pending {
 
 pub fn insert(graph: &mut Graph, is_kernel: bool) {
     graph.rewrite(Pending { busy: if is_kernel { 0 } else { counter::STORES }, ..Pending::default() });
+    for block in &mut graph.blocks {
+        block.body.retain(|instruction| instruction.opcode != rows::SYNCHRONIZE);
+    }
     // A caller may leave loads under way.
     if !is_kernel {
         graph.blocks[0].body.insert(0, Instruction::new(rows::WAIT, &[], &[], [0; 3]));
@@ -57,7 +60,7 @@ pub fn insert(graph: &mut Graph, is_kernel: bool) {
 /// The counters that an instruction raises, and whether it may finish out of order.
 fn counters_of(instruction: &Instruction) -> (u8, bool) {
     let vector = if instruction.results.is_empty() { counter::STORES } else { counter::LOADS };
-    match instruction.format().0 {
+    match instruction.format() {
         Format::Smem => (counter::SHARED, true),
         Format::Ds => (counter::SHARED, false),
         Format::Flat => (vector | counter::SHARED, true),
@@ -133,21 +136,22 @@ impl Tracker for Pending {
                 limits[load.field] = limits[load.field].min(load.followers);
             }
         }
-        let format = instruction.format().0;
+        let format = instruction.format();
         let is_store = matches!(format, Format::Global | Format::Flat) && instruction.row().traits.any(Traits::STORES);
         let drained = match *opcode {
             rows::RETURN => counter::LOADS | counter::SHARED,
             _ if is_store && self.may_be_overtaken => counter::SHARED,
             _ => 0,
         };
-        self.wait(drained, limits, out);
+        if drained != 0 || limits != [NO_WAIT; 2] {
+            self.wait(drained, limits, out);
+        }
         self.issue(results, counters, is_disordered);
         self.may_be_overtaken |= format == Format::Smem && immediates[2] != 0;
         // A function waits for all loads as it starts and as it ends.
         if *opcode == rows::CALL {
             *self = Self { busy: counter::STORES, ..Self::default() };
         }
-        out.push(instruction.clone());
     }
 }
 

@@ -6,7 +6,7 @@
 
 use super::Shape;
 use super::plan::{Node, Plan, Waiting, joined};
-use crate::encoding::{Format, format_of};
+use crate::encoding::{Encoding, Format};
 use crate::registers::{EXEC, SCALAR};
 use crate::rows::{self, ROWS};
 use lemmac_codegen::machine::{
@@ -240,9 +240,9 @@ impl Linearizer<'_> {
         let is_quiet = |inst: &MInst| match inst.opcode {
             Opcode::JUMP | Opcode::COPY => true,
             opcode if opcode.0 < Opcode::FIRST_ROW => false,
-            opcode => match format_of(&ROWS[opcode.row()]) {
-                Some((Format::Sop1 | Format::Sop2 | Format::Sopc, _)) => !inst.traits.any(Traits::ORDERED),
-                Some((format, _)) => format.is_valu() && !inst.traits.any(Traits::ORDERED),
+            opcode => match Encoding::of(opcode).map(|encoding| encoding.format) {
+                Some(Format::Sop1 | Format::Sop2 | Format::Sopc) => !inst.traits.any(Traits::ORDERED),
+                Some(format) => format.is_valu() && !inst.traits.any(Traits::ORDERED),
                 None => false,
             },
         };

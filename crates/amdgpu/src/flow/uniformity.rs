@@ -83,6 +83,7 @@ struct Analysis<'a> {
     plan: Plan,
     /// By loop.
     is_left_unevenly: Vec<bool>,
+    has_uneven_exit: bool,
 }
 
 pub(super) fn analyse(
@@ -94,8 +95,15 @@ pub(super) fn analyse(
     rules: &TargetRules,
 ) -> Uniformity {
     let (result, plan) = (Uniformity::default(), Plan::new(&[]));
-    let mut analysis =
-        Analysis { order, loops, result, is_fixed: Vec::new(), plan, is_left_unevenly: vec![false; loops.all().len()] };
+    let mut analysis = Analysis {
+        order,
+        loops,
+        result,
+        is_fixed: Vec::new(),
+        plan,
+        is_left_unevenly: vec![false; loops.all().len()],
+        has_uneven_exit: false,
+    };
     analysis.seed(module, function, frame, rules, &[]);
     analysis.solve(function);
     let mut carriers = analysis.widen_masked_booleans(function);
@@ -120,6 +128,14 @@ impl Analysis<'_> {
         (self.result.0, self.is_fixed) = (vec![State::Scalar; count], vec![false; count]);
         for value in (0..count).map(Value::new) {
             let inst = function[value];
+            // This spares most of the questions to the rules.
+            if inst.op.is_pure()
+                && inst.block().is_some()
+                && function.operands(value).any(|operand| self.result.is_divergent(operand))
+            {
+                self.result.0[value.index()] = State::Divergent;
+                continue;
+            }
             let mut is_selected = || {
                 rules
                     .uniform_selection
@@ -162,8 +178,11 @@ impl Analysis<'_> {
             let mut changed = false;
             for (position, &block) in order.blocks.iter().enumerate() {
                 for value in function.instructions(block) {
+                    if self.result.is_divergent(value) || self.is_fixed[value.index()] {
+                        continue;
+                    }
                     let state = self.state_from_operands(function, value, self.plan.is_masked[position]);
-                    if state > self.result.state(value) && !self.is_fixed[value.index()] {
+                    if state > self.result.state(value) {
                         (self.result.0[value.index()], changed) = (state, true);
                     }
                 }
@@ -193,6 +212,7 @@ impl Analysis<'_> {
                 id = loops[id].parent;
             }
         }
+        self.has_uneven_exit = self.is_left_unevenly.contains(&true);
     }
 
     /// Whether an operand comes out of a loop that lanes leave at different times. A phi reads in its predecessor.
@@ -215,7 +235,7 @@ impl Analysis<'_> {
             return State::Divergent;
         }
         let of_operand = |(index, operand): (usize, Value)| match self.result.state(operand) {
-            _ if self.crosses_exit(function, value, index) => State::Divergent,
+            _ if self.has_uneven_exit && self.crosses_exit(function, value, index) => State::Divergent,
             // Scalar instructions can test a uniform mask.
             State::Vector
                 if function.ty(operand) == Type::I1
@@ -255,7 +275,7 @@ impl Analysis<'_> {
     /// Gives each value that leaves such a loop a copy in a vector register, which stops changing in a lane that has
     /// left. The copy is a `freeze`, which no pattern looks through.
     fn carry_out_of_loops(&self, function: &mut Function) -> Vec<Value> {
-        if !self.is_left_unevenly.contains(&true) {
+        if !self.has_uneven_exit {
             return Vec::new();
         }
         let users = self.order.blocks.iter().flat_map(|&block| function.instructions(block));

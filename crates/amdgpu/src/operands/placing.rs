@@ -1,11 +1,10 @@
 //! Puts a piece where an operand can read it: in the instruction, or in a register of either bank.
 
-use super::{Budget, Piece, Pieces, Source, Splitter, class_in, member};
+use super::{Budget, Input, Piece, Source, Splitter, class_in, member};
 use crate::encoding::inline_constant;
 use crate::registers::{Bank, LITERAL, NULL, SCALAR, VECTOR, style};
-use crate::rows::{self, ROWS};
+use crate::rows;
 use lemmac_codegen::machine::{Constraint, Operand, Reg, Role, Traits, VReg};
-use smallvec::SmallVec;
 
 /// The operand number of a constant, with the literal if it needs one.
 fn spelling(bits: u64, words: usize, style: u8) -> Option<(Reg, Option<u32>)> {
@@ -27,16 +26,10 @@ fn spelling(bits: u64, words: usize, style: u8) -> Option<(Reg, Option<u32>)> {
 }
 
 impl Splitter<'_> {
-    /// The operands for one input: a constant, or a register for each piece.
-    pub(super) fn place(
-        &mut self,
-        pieces: &[Piece],
-        style: u8,
-        budget: &mut Budget,
-        constraint: Constraint,
-        reg: Reg,
-    ) -> SmallVec<[Operand; 2]> {
-        let reserved = |reg| SmallVec::from_elem(Operand::reserved(Role::Use, reg), 1);
+    /// Puts the operands for one input in `placed`, from `slot` on: a constant, or a register for each piece.
+    pub(super) fn place(&mut self, input: Input, style: u8, budget: &mut Budget, slot: usize) {
+        let pieces = &self.pool[input.pieces.indices()];
+        let mut reserved = |reg| self.placed[slot] = Some(Operand::reserved(Role::Use, reg));
         let takes_constants = !matches!(style, style::VECTOR | style::SCALAR_REGISTER | style::MASK);
         let constant = pieces.iter().rev().try_fold(0u64, |high, piece| {
             if let Source::Constant(low) = piece.source { Some(high << 32 | u64::from(low)) } else { None }
@@ -60,15 +53,16 @@ impl Splitter<'_> {
             _ if (is_known || budget.bus > 0) && pieces.iter().all(|piece| !self.is_in_vector(piece)) => Bank::Scalar,
             _ => Bank::Vector,
         };
-        let registers: SmallVec<[VReg; 2]> = match constant {
-            Some(bits) if bank == Bank::Scalar && pieces.len() == 2 => self.scalar_pair(bits).into(),
-            _ => pieces.iter().map(|&piece| self.register_for(piece, bank)).collect(),
-        };
-        if bank == Bank::Scalar && !is_known {
-            budget.bus = budget.bus.saturating_sub(1);
-            budget.scalars.extend(registers.iter().copied().filter(|_| registers.len() == 1));
+        let pair = constant.filter(|_| bank == Bank::Scalar && pieces.len() == 2).map(|bits| self.scalar_pair(bits));
+        let takes_bus = bank == Bank::Scalar && !is_known;
+        budget.bus = budget.bus.saturating_sub(takes_bus.into());
+        for (index, at) in input.pieces.indices().enumerate() {
+            let vreg = pair.map_or_else(|| self.register_for(self.pool[at], bank), |pair| pair[index]);
+            self.placed[slot + index] = Some(member(Role::Use, vreg, index as u16, input.constraint, input.reg));
+            if takes_bus && input.pieces.count == 1 {
+                budget.scalars.push(vreg);
+            }
         }
-        (0..).zip(registers).map(|(index, vreg)| member(Role::Use, vreg, index, constraint, reg)).collect()
     }
 
     /// Its halves are its own, so that they can stay side by side for the block's next reader.
@@ -120,31 +114,38 @@ impl Splitter<'_> {
     }
 
     /// A register of this bank that holds the piece. A vector piece must be uniform to become a scalar.
+    #[inline]
     pub(super) fn register_for(&mut self, piece: Piece, bank: Bank) -> VReg {
-        let (is_vector, plain) = (bank == Bank::Vector, Piece::from(piece.source));
-        if let Source::Register(vreg) = piece.source
-            && piece == plain
-            && self.is_in_vector(&piece) == is_vector
-        {
-            return vreg;
+        match piece {
+            Piece { source: Source::Register(vreg), cleared: 0, flipped: 0 }
+                if self.is_in_vector(&piece) == (bank == Bank::Vector) =>
+            {
+                vreg
+            }
+            _ => self.copy_of(piece, bank),
         }
+    }
+
+    fn copy_of(&mut self, piece: Piece, bank: Bank) -> VReg {
+        let (is_vector, plain) = (bank == Bank::Vector, Piece::from(piece.source));
         if let Some(&copy) = self.copies.get(&(piece, is_vector)) {
             return copy;
         }
-        let constant = |bits: u32| Piece::from(Source::Constant(bits));
-        let (opcode, inputs) = match piece {
-            _ if !is_vector && self.is_in_vector(&piece) => (rows::READ_FIRST_LANE, vec![piece]),
-            _ if piece == plain => (if is_vector { rows::V_MOV } else { rows::S_MOV }, vec![piece]),
+        let (opcode, mask, source) = match piece {
+            _ if !is_vector && self.is_in_vector(&piece) => (rows::READ_FIRST_LANE, None, piece),
+            _ if piece == plain => (if is_vector { rows::V_MOV } else { rows::S_MOV }, None, piece),
             // Scalar logic would overwrite SCC, which the instruction at hand may be about to read.
-            _ if !is_vector => (rows::READ_FIRST_LANE, vec![piece]),
-            Piece { cleared, flipped: 0, .. } => (rows::V_AND, vec![constant(!cleared), plain]),
-            Piece { cleared, flipped, .. } if cleared == flipped => (rows::V_OR, vec![constant(flipped), plain]),
-            Piece { flipped, .. } => (rows::V_XOR, vec![constant(flipped), Piece { flipped: 0, ..piece }]),
+            _ if !is_vector => (rows::READ_FIRST_LANE, None, piece),
+            Piece { cleared, flipped: 0, .. } => (rows::V_AND, Some(!cleared), plain),
+            Piece { cleared, flipped, .. } if cleared == flipped => (rows::V_OR, Some(flipped), plain),
+            Piece { flipped, .. } => (rows::V_XOR, Some(flipped), Piece { flipped: 0, ..piece }),
         };
-        let copy = self.machine.new_vreg(class_in(bank));
-        let inputs: Vec<_> =
-            inputs.into_iter().map(|input| (Pieces::from_elem(input, 1), Constraint::Any, Reg::NONE)).collect();
-        self.emit(opcode, ROWS[opcode.row()].traits, &[Operand::new(Role::Def, copy)], &inputs, [0; 3]);
+        let (copy, source) = (self.machine.new_vreg(class_in(bank)), self.free_input(source));
+        let inputs: &[Input] = match mask {
+            Some(bits) => &[self.free_input(Source::Constant(bits).into()), source],
+            None => &[source],
+        };
+        self.emit_row(opcode, &[Operand::new(Role::Def, copy)], inputs);
         self.copies.insert((piece, is_vector), copy);
         copy
     }

@@ -1,9 +1,9 @@
 //! What shows only once values are single words: operations with a neutral half, and chains of moves of bytes.
 
-use super::{Piece, Pieces, Source, Splitter};
+use super::{Piece, Source, Splitter};
 use crate::registers::VECTOR;
 use crate::rows::*;
-use lemmac_codegen::machine::{Constraint, MInst, Operand, Reg, Role, Traits};
+use lemmac_codegen::machine::{MInst, Operand, Role, Traits};
 use smallvec::SmallVec;
 
 /// For each byte of a word, the piece that it comes from and its place there, unless it is zero.
@@ -39,7 +39,7 @@ impl Splitter<'_> {
             V_SELECT | S_SELECT => (None, None),
             _ => return None,
         };
-        let [left, right] = [1, 2].map(|position| self.pieces(&self.old.operands_of(inst)[position])[0]);
+        let [left, right] = [1, 2].map(|position| self.piece(&self.old.operands_of(inst)[position], 0));
         let is = |piece: Piece, bits: Option<u32>| Some(piece.source) == bits.map(Source::Constant);
         let stays = |&(kept, other): &(Piece, Piece)| {
             is(other, neutral) || is(kept, absorbing) || kept == other && matches!(inst.opcode, V_SELECT | S_SELECT)
@@ -63,10 +63,10 @@ impl Splitter<'_> {
     /// Remembers a shift by whole bytes, which is how a lane is extracted.
     pub(super) fn note_shift(&mut self, inst: &MInst) {
         if let (V_LSHR, [result, amount, word]) = (inst.opcode, self.old.operands_of(inst))
-            && let Source::Constant(amount @ (8 | 16 | 24)) = self.pieces(amount)[0].source
-            && let Source::Register(result) = self.pieces(result)[0].source
+            && let Source::Constant(amount @ (8 | 16 | 24)) = self.piece(amount, 0).source
+            && let Source::Register(result) = self.piece(result, 0).source
         {
-            let word = self.pieces(word)[0];
+            let word = self.piece(word, 0);
             let bytes = [0, 1, 2, 3].map(|place| place + amount / 8);
             self.origins.insert(result, bytes.map(|place| (place < 4).then(|| self.origin(word, place)).flatten()));
         }
@@ -82,8 +82,7 @@ impl Splitter<'_> {
             return low;
         }
         let result = self.machine.new_vreg(VECTOR);
-        let inputs = [high, low, Source::Constant(selectors).into()]
-            .map(|input| (Pieces::from_elem(input, 1), Constraint::Any, Reg::NONE));
+        let inputs = [high, low, Source::Constant(selectors).into()].map(|input| self.free_input(input));
         self.emit(V_PERM, Traits::NONE, &[Operand::new(Role::Def, result)], &inputs, [0; 3]);
         self.origins.insert(result, bytes);
         Source::Register(result).into()

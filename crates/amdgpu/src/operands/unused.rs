@@ -26,12 +26,14 @@ pub(super) fn remove_unused(machine: &mut MachineFunction) {
                 .for_each(|operand| uses[operand.vreg.index()] -= 1);
         }
     }
-    let old = std::mem::take(&mut machine.insts);
+    let mut end = 0;
     for block in &mut machine.blocks {
-        let start = machine.insts.len() as u32;
-        machine
-            .insts
-            .extend(block.insts.clone().filter(|&index| is_kept[index as usize]).map(|index| old[index as usize]));
-        block.insts = start..machine.insts.len() as u32;
+        let start = end;
+        for index in block.insts.clone().filter(|&index| is_kept[index as usize]) {
+            machine.insts[end as usize] = machine.insts[index as usize];
+            end += 1;
+        }
+        block.insts = start..end;
     }
+    machine.insts.truncate(end as usize);
 }

@@ -4,11 +4,11 @@
 //! memory comes between. A merged load stands where the first of its parts stood, and a store where the last did.
 
 use super::{format, rewrite_blocks};
-use crate::encoding::Format;
+use crate::encoding::{Encoding, Format};
 use crate::registers::{Bank, bank_of, shape};
 use crate::rows;
 use lemmac_codegen::machine::{MInst, MachineFunction, Opcode, Operand, Reg, Role, Traits, VReg};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// More bundles than this are not kept open, which keeps the time linear.
 const MAX_OPEN: usize = 64;
@@ -24,6 +24,9 @@ const FIRST_ROWS: [Opcode; 7] = [
     rows::DS_STORE_B32,
 ];
 
+/// The indices of the instructions that go, with what takes their place. One may come several times.
+type Replacements = Vec<(usize, Option<MInst>)>;
+
 #[derive(Clone, Copy)]
 struct Part {
     index: usize,
@@ -38,7 +41,7 @@ struct Bundle {
     format: Format,
     traits: Traits,
     address: SmallVec<[(VReg, Reg); 2]>,
-    parts: Vec<Part>,
+    parts: SmallVec<[Part; 1]>,
 }
 
 impl Bundle {
@@ -55,7 +58,7 @@ impl Bundle {
             .filter(|entry| entry.0 != position)
             .map(|(_, operand)| (operand.vreg, operand.reg))
             .collect();
-        let parts = vec![Part { index, offset: inst.immediates[0], words, data: operands[position].vreg }];
+        let parts = smallvec![Part { index, offset: inst.immediates[0], words, data: operands[position].vreg }];
         let is_plain = !inst.traits.any(Traits::ORDERED) && inst.immediates[1] == 0;
         is_plain.then_some(Self { first_row, format: format(inst)?, traits: inst.traits, address, parts })
     }
@@ -91,8 +94,7 @@ impl Bundle {
         Some(Opcode(self.first_row.0 + step as u16))
     }
 
-    /// Puts the merged accesses in `replacements`, which is by instruction.
-    fn close(mut self, machine: &mut MachineFunction, insts: &[MInst], replacements: &mut [Option<Vec<MInst>>]) {
+    fn close(mut self, machine: &mut MachineFunction, insts: &[MInst], replacements: &mut Replacements) {
         self.parts.sort_by_key(|part| part.offset);
         for mut run in self.parts.chunk_by(|low, high| low.offset + 4 * low.words == high.offset) {
             while run.len() > 1 {
@@ -115,7 +117,7 @@ fn merge(
     opcode: Opcode,
     parts: &[Part],
     lowest: MInst,
-    replacements: &mut [Option<Vec<MInst>>],
+    replacements: &mut Replacements,
 ) {
     let is_store = lowest.traits.any(Traits::STORES);
     let bank = if is_store { Bank::Vector } else { bank_of(machine.classes[parts[0].data.index()]) };
@@ -123,26 +125,32 @@ fn merge(
     let mut operands = machine.operands_of(&lowest).to_vec();
     operands[usize::from(is_store)].vreg = whole;
     let access = machine.new_inst(opcode, lowest.traits, &operands, lowest.immediates, lowest.loc);
-    parts.iter().for_each(|part| replacements[part.index] = Some(Vec::new()));
+    replacements.extend(parts.iter().map(|part| (part.index, None)));
     let indices = parts.iter().map(|part| part.index);
     if is_store {
         let pieces = parts.iter().map(|part| Operand::new(Role::Use, part.data));
         let operands: Vec<_> = std::iter::once(Operand::new(Role::Def, whole)).chain(pieces).collect();
-        replacements[indices.max().unwrap_or(0)] =
-            Some(vec![machine.new_inst(rows::GROUP, Traits::NONE, &operands, [0; 3], lowest.loc), access]);
+        let group = machine.new_inst(rows::GROUP, Traits::NONE, &operands, [0; 3], lowest.loc);
+        let last = indices.max().unwrap_or(0);
+        replacements.extend([(last, Some(group)), (last, Some(access))]);
         return;
     }
     let slices = parts.iter().map(|part| {
         let operands = [Operand::new(Role::Def, part.data), Operand::new(Role::Use, whole)];
         machine.new_inst(rows::SLICE, Traits::NONE, &operands, [(part.offset - parts[0].offset) / 4, 0, 0], lowest.loc)
     });
-    replacements[indices.min().unwrap_or(0)] = Some(std::iter::once(access).chain(slices).collect());
+    let first = indices.min().unwrap_or(0);
+    replacements.extend(std::iter::once(access).chain(slices).map(|inst| (first, Some(inst))));
 }
 
 pub fn merge_accesses(machine: &mut MachineFunction) {
     rewrite_blocks(machine, |machine, insts| {
-        let (mut open, mut replacements) = (Vec::<Bundle>::new(), vec![None; insts.len()]);
-        for (index, inst) in insts.iter().enumerate() {
+        let is_access = |inst: &MInst| {
+            inst.traits.any(Traits::LOADS | Traits::STORES | Traits::ORDERED)
+                || Encoding::of(inst.opcode).is_some_and(|encoding| encoding.is_load)
+        };
+        let (mut open, mut replacements) = (Vec::<Bundle>::new(), Vec::new());
+        for (index, inst) in insts.iter().enumerate().filter(|entry| is_access(entry.1)) {
             let new = Bundle::of(machine, inst, index);
             let is_full = open.len() == MAX_OPEN && new.is_some();
             for bundle in open.extract_if(.., |bundle| is_full || bundle.is_stopped_by(inst, new.as_ref())) {
@@ -158,8 +166,13 @@ pub fn merge_accesses(machine: &mut MachineFunction) {
             }
         }
         open.into_iter().for_each(|bundle| bundle.close(machine, insts, &mut replacements));
-        for (inst, replacement) in insts.iter().zip(replacements) {
-            machine.insts.extend(replacement.as_deref().unwrap_or(std::slice::from_ref(inst)));
+        replacements.sort_by_key(|replacement| replacement.0);
+        let mut copied = 0;
+        for (index, replacement) in replacements {
+            machine.insts.extend(&insts[copied.min(index)..index]);
+            machine.insts.extend(replacement);
+            copied = index + 1;
         }
+        machine.insts.extend(&insts[copied..]);
     });
 }

@@ -11,15 +11,14 @@ pub use number::number;
 pub use pairing::{assign_vcc, tie_accumulators};
 pub use schedule::schedule;
 
-use crate::encoding::{Format, format_of};
-use crate::rows::ROWS;
-use lemmac_codegen::machine::{MInst, MachineFunction, Opcode, Role, Traits, VReg};
+use crate::encoding::{Encoding, Format};
+use lemmac_codegen::machine::{MInst, MachineFunction, Role, Traits, VReg};
 
 const EFFECTS: Traits =
     Traits::TERMINATOR.with(Traits::LOADS).with(Traits::STORES).with(Traits::ORDERED).with(Traits::READS_FLAGS);
 
 fn format(inst: &MInst) -> Option<Format> {
-    (inst.opcode.0 >= Opcode::FIRST_ROW).then(|| format_of(&ROWS[inst.opcode.row()]))?.map(|found| found.0)
+    Encoding::of(inst.opcode).map(|encoding| encoding.format)
 }
 
 /// The value that an instruction defines, if that is all that it writes.
@@ -37,6 +36,7 @@ fn only_result(machine: &MachineFunction, inst: &MInst) -> Option<VReg> {
 /// Replaces each block's instructions by what `rewrite` makes of them.
 fn rewrite_blocks(machine: &mut MachineFunction, mut rewrite: impl FnMut(&mut MachineFunction, &[MInst])) {
     let old = std::mem::take(&mut machine.insts);
+    machine.insts.reserve(old.len() * 9 / 8);
     for block in machine.block_ids() {
         let (start, range) = (machine.insts.len() as u32, machine[block].insts.clone());
         rewrite(machine, &old[range.start as usize..range.end as usize]);

@@ -7,8 +7,9 @@ use super::{EFFECTS, format, only_result, rewrite_blocks};
 use crate::encoding::Format;
 use crate::registers::units_of;
 use crate::rows::{self, ROWS};
-use lemmac_codegen::machine::{MInst, MachineFunction, Role, Traits, VReg};
-use smallvec::{SmallVec, smallvec};
+use lemmac_codegen::machine::{MInst, MachineFunction, Role, Traits};
+use smallvec::SmallVec;
+use std::ops::Range;
 
 /// The registers that one batch may fill. A wave keeps its full occupancy up to 96.
 const BATCH_REGISTERS: u32 = 24;
@@ -16,7 +17,9 @@ const BATCH_REGISTERS: u32 = 24;
 const WINDOW: usize = 48;
 const MAX_PULLED: usize = 16;
 
-#[derive(Clone, Copy, Default)]
+/// Stands for an instruction of another block.
+const ELSEWHERE: u32 = u32::MAX;
+
 struct Node {
     is_load: bool,
     /// It waits until it is needed.
@@ -24,103 +27,118 @@ struct Node {
     /// It may run earlier than it stands.
     is_movable: bool,
     is_done: bool,
+    leads_to_load: bool,
+    has_eager_user: bool,
     /// The first instruction that is not lazy and needs it.
-    needed_at: usize,
+    needed_at: u32,
     /// A load of memory that may change must stay after this instruction.
-    fence: Option<usize>,
+    fence: u32,
+    /// In `Scheduler::inputs`.
+    inputs: Range<u32>,
 }
 
 struct Scheduler<'a> {
     machine: &'a mut MachineFunction,
     insts: &'a [MInst],
-    /// By virtual register: the instruction of this block that defines it.
-    definitions: &'a [Option<usize>],
     nodes: Vec<Node>,
+    /// The instructions of this block that define each node's operands.
+    inputs: Vec<u32>,
     /// The loads that have not gone, with the first to be needed last.
     queue: Vec<usize>,
-}
-
-fn uses<'a>(machine: &'a MachineFunction, inst: &MInst) -> impl DoubleEndedIterator<Item = VReg> + use<'a> {
-    machine
-        .operands_of(inst)
-        .iter()
-        .filter(|operand| operand.role == Role::Use && operand.vreg.is_some())
-        .map(|operand| operand.vreg)
+    /// The stack of `issue`.
+    pending: Vec<usize>,
 }
 
 fn is_fence(inst: &MInst) -> bool {
     inst.traits.any(Traits::STORES | Traits::ORDERED)
 }
 
+fn is_memory(inst: &MInst) -> bool {
+    matches!(format(inst), Some(Format::Global | Format::Flat | Format::Scratch | Format::Ds))
+}
+
+fn is_load(inst: &MInst) -> bool {
+    is_memory(inst) && !is_fence(inst) && ROWS[inst.opcode.row()].traits.any(Traits::LOADS)
+}
+
 pub fn schedule(machine: &mut MachineFunction) {
-    let mut definitions = vec![None; machine.classes.len()];
+    // By virtual register: the instruction that defines it, counted through all blocks that have loads.
+    let (mut definitions, mut count) = (vec![ELSEWHERE; machine.classes.len()], 0);
     rewrite_blocks(machine, |machine, insts| {
-        let results: Vec<_> = insts
-            .iter()
-            .enumerate()
-            .flat_map(|(index, inst)| {
-                machine
-                    .operands_of(inst)
-                    .iter()
-                    .filter(|operand| operand.role != Role::Use && operand.vreg.is_some())
-                    .map(move |operand| (operand.vreg, index))
-            })
-            .collect();
-        results.iter().for_each(|&(vreg, index)| definitions[vreg.index()] = Some(index));
-        let mut scheduler =
-            Scheduler { machine, insts, definitions: &definitions, nodes: Vec::new(), queue: Vec::new() };
+        if !insts.iter().any(is_load) {
+            return machine.insts.extend(insts);
+        }
+        let (nodes, inputs) = (Vec::with_capacity(insts.len()), Vec::with_capacity(2 * insts.len()));
+        let mut scheduler = Scheduler { machine, insts, nodes, inputs, queue: Vec::new(), pending: Vec::new() };
+        scheduler.add_nodes(&mut definitions, count);
         scheduler.classify();
         scheduler.run();
-        results.iter().for_each(|&(vreg, _)| definitions[vreg.index()] = None);
+        count += insts.len() as u32;
     });
 }
 
 impl Scheduler<'_> {
-    fn inputs(&self, index: usize) -> impl DoubleEndedIterator<Item = usize> {
-        uses(self.machine, &self.insts[index]).filter_map(|vreg| self.definitions[vreg.index()])
+    fn input_places(&self, index: usize) -> Range<usize> {
+        let Range { start, end } = self.nodes[index].inputs;
+        start as usize..end as usize
     }
 
-    fn classify(&mut self) {
-        let mut fence = None;
-        for (index, inst) in self.insts.iter().enumerate() {
+    fn inputs(&self, index: usize) -> impl Iterator<Item = usize> {
+        self.inputs[self.input_places(index)].iter().map(|&input| input as usize)
+    }
+
+    /// `first` is the number that this block's first instruction has in `definitions`.
+    fn add_nodes(&mut self, definitions: &mut [u32], first: u32) {
+        let mut fence = ELSEWHERE;
+        for (index, inst) in (0..).zip(self.insts) {
+            let start = self.inputs.len() as u32;
+            for operand in self.machine.operands_of(inst) {
+                match definitions.get_mut(operand.vreg.index()) {
+                    Some(definition) if operand.role != Role::Use => *definition = first + index,
+                    Some(&mut known) if (first..ELSEWHERE).contains(&known) => self.inputs.push(known - first),
+                    _ => {}
+                }
+            }
             let has_result = only_result(self.machine, inst).is_some();
-            let is_memory = matches!(format(inst), Some(Format::Global | Format::Flat | Format::Scratch | Format::Ds));
-            let is_load =
-                has_result && is_memory && !is_fence(inst) && ROWS[inst.opcode.row()].traits.any(Traits::LOADS);
-            let is_movable = has_result && !is_memory && !inst.traits.any(EFFECTS);
-            let fence_above = fence.filter(|_| inst.traits.any(Traits::LOADS));
+            let is_load = has_result && is_load(inst);
+            let is_movable = has_result && !inst.traits.any(EFFECTS) && !is_memory(inst);
             self.nodes.push(Node {
                 is_load,
                 is_lazy: is_load || is_movable,
                 is_movable,
                 is_done: false,
-                needed_at: self.insts.len(),
-                fence: fence_above,
+                leads_to_load: false,
+                has_eager_user: false,
+                needed_at: self.insts.len() as u32,
+                fence: if inst.traits.any(Traits::LOADS) { fence } else { ELSEWHERE },
+                inputs: start..self.inputs.len() as u32,
             });
-            fence = if is_fence(inst) { Some(index) } else { fence };
+            fence = if is_fence(inst) { index } else { fence };
         }
-        // Arithmetic is lazy only if all its users in the block are lazy and it leads to an address.
-        let (mut leads_to_load, mut has_eager_user) = (vec![false; self.insts.len()], vec![false; self.insts.len()]);
-        for index in (0..self.insts.len()).rev() {
+    }
+
+    /// Arithmetic is lazy only if all its users in the block are lazy and it leads to an address.
+    fn classify(&mut self) {
+        for (index, inst) in self.insts.iter().enumerate().rev() {
             let is_naming = matches!(
-                self.insts[index].opcode,
+                inst.opcode,
                 rows::SLICE | rows::LOW | rows::HIGH | rows::PAIR | rows::GROUP | rows::FLIP | rows::CLEAR
             );
             let node = &mut self.nodes[index];
             node.is_lazy &= node.is_load
                 || is_naming
-                || leads_to_load[index]
-                    && !has_eager_user[index]
-                    && !self.insts[index].traits.any(Traits::WRITES_FLAGS);
-            let (node, inputs) = (*node, self.inputs(index).collect::<SmallVec<[_; 8]>>());
-            for input in inputs {
-                leads_to_load[input] |= node.is_load || leads_to_load[index];
-                has_eager_user[input] |= !node.is_lazy;
-                self.nodes[input].needed_at =
-                    self.nodes[input].needed_at.min(if node.is_lazy { node.needed_at } else { index });
+                || node.leads_to_load && !node.has_eager_user && !inst.traits.any(Traits::WRITES_FLAGS);
+            let Node { is_load, is_lazy, leads_to_load, needed_at, .. } = *node;
+            for &input in &self.inputs[self.input_places(index)] {
+                let input = &mut self.nodes[input as usize];
+                input.leads_to_load |= is_load || leads_to_load;
+                input.has_eager_user |= !is_lazy;
+                input.needed_at = input.needed_at.min(if is_lazy { needed_at } else { index as u32 });
+            }
+            if is_load {
+                self.queue.push(index);
             }
         }
-        self.queue = (0..self.insts.len()).filter(|&index| self.nodes[index].is_load).collect();
         self.queue.sort_by_key(|&load| std::cmp::Reverse((self.nodes[load].needed_at, load)));
     }
 
@@ -132,13 +150,15 @@ impl Scheduler<'_> {
             let is_end = inst.traits.any(Traits::TERMINATOR)
                 || sets_flags_for_next.is_some_and(|next| next.traits.any(Traits::TERMINATOR));
             if is_end || is_fence(inst) {
-                let must_go = |&earlier: &usize| is_end || self.insts[earlier].traits.any(Traits::LOADS);
-                let earlier: Vec<usize> = (if is_end { 0 } else { unfenced }..index).filter(must_go).collect();
-                earlier.into_iter().for_each(|earlier| self.issue(earlier, false));
+                for earlier in if is_end { 0 } else { unfenced }..index {
+                    if !self.nodes[earlier].is_done && (is_end || self.insts[earlier].traits.any(Traits::LOADS)) {
+                        self.issue(earlier, false);
+                    }
+                }
                 unfenced = index;
             }
             if sets_flags_for_next.is_some() {
-                self.inputs(index + 1).collect::<Vec<_>>().into_iter().for_each(|input| self.issue(input, false));
+                self.issue_inputs(index + 1);
             }
             if !self.nodes[index].is_lazy {
                 self.issue(index, true);
@@ -146,35 +166,40 @@ impl Scheduler<'_> {
         }
     }
 
+    fn issue_inputs(&mut self, index: usize) {
+        self.input_places(index).for_each(|place| self.issue(self.inputs[place] as usize, false));
+    }
+
     /// Emits an instruction after whatever it still needs.
     fn issue(&mut self, root: usize, starts_batches: bool) {
-        let mut pending: SmallVec<[usize; 16]> = smallvec![root];
-        while let Some(&index) = pending.last() {
-            if self.nodes[index].is_done {
-                pending.pop();
-                continue;
+        let (bottom, mut index) = (self.pending.len(), root);
+        loop {
+            if !self.nodes[index].is_done {
+                let missing = self.inputs(index).find(|&input| !self.nodes[input].is_done);
+                if let Some(input) = missing {
+                    self.pending.push(std::mem::replace(&mut index, input));
+                    continue;
+                }
+                if self.nodes[index].is_load && starts_batches {
+                    self.batch(index);
+                } else {
+                    self.nodes[index].is_done = true;
+                    self.machine.insts.push(self.insts[index]);
+                }
             }
-            let count = pending.len();
-            pending.extend(self.inputs(index).rev().filter(|&input| !self.nodes[input].is_done));
-            if pending.len() > count {
-                continue;
-            }
-            if self.nodes[index].is_load && starts_batches {
-                self.batch(index);
-            } else {
-                self.nodes[index].is_done = true;
-                self.machine.insts.push(self.insts[index]);
-            }
+            let has_user = self.pending.len() > bottom;
+            let Some(user) = self.pending.pop_if(|_| has_user) else { return };
+            index = user;
         }
     }
 
     /// Whether a load could go now, waiting for no other load.
     fn is_ready(&self, load: usize) -> bool {
-        let mut pending: Vec<usize> = self.inputs(load).collect();
+        let mut pending: SmallVec<[usize; 8]> = self.inputs(load).collect();
         for _ in 0..MAX_PULLED {
-            pending.retain(|&index| !self.nodes[index].is_done);
+            pending.retain(|&mut index| !self.nodes[index].is_done);
             let Some(index) = pending.pop() else {
-                return self.nodes[load].fence.is_none_or(|fence| self.nodes[fence].is_done);
+                return self.nodes.get(self.nodes[load].fence as usize).is_none_or(|fence| fence.is_done);
             };
             if !self.nodes[index].is_movable {
                 return false;
@@ -190,7 +215,8 @@ impl Scheduler<'_> {
         let size = |load: usize| {
             only_result(self.machine, &self.insts[load]).map_or(1, |vreg| units_of(self.machine.classes[vreg.index()]))
         };
-        let (mut loads, mut filled) = (vec![first], size(first));
+        let (mut loads, mut filled) =
+            (SmallVec::<[usize; BATCH_REGISTERS as usize]>::from_slice(&[first]), size(first));
         for &load in self.queue.iter().rev().take(WINDOW).filter(|&&load| load != first && !self.nodes[load].is_done) {
             // An address that is not there yet takes two registers until its load has gone.
             let cost = size(load) + 2 * u32::from(self.inputs(load).any(|input| !self.nodes[input].is_done));
@@ -199,7 +225,7 @@ impl Scheduler<'_> {
                 loads.push(load);
             }
         }
-        let addresses: Vec<usize> = loads.iter().flat_map(|&load| self.inputs(load)).collect();
-        addresses.into_iter().chain(loads).for_each(|index| self.issue(index, false));
+        loads.iter().for_each(|&load| self.issue_inputs(load));
+        loads.iter().for_each(|&load| self.issue(load, false));
     }
 }

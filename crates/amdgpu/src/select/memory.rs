@@ -133,17 +133,16 @@ pub(super) fn access(selector: &mut Selector, value: Value) -> Result<()> {
         return Ok(());
     }
     let ([vector, scalar], offset) = address(selector, space, pointer)?;
-    let mut inputs = vec![vector];
-    if is_store {
-        inputs.push(operand(selector, value, 0)?);
-    }
-    inputs.extend((space != Space::Local).then_some(scalar));
+    let data = is_store.then(|| operand(selector, value, 0)).transpose()?;
     let opcode = row_for(space, inst.op, size);
     // An extending load fills one register, whatever its type.
     let is_widened = !is_store && size <= 4 && inst.ty.total_width() > 32;
     let loaded = if is_widened { selector.temporary(crate::registers::VECTOR) } else { result };
-    let mut operands: Vec<_> = loaded.is_some().then(|| Operand::new(Role::Def, loaded)).into_iter().collect();
-    operands.extend(inputs);
+    let operands = match data {
+        Some(data) => [vector, data, scalar],
+        None => [Operand::new(Role::Def, loaded), vector, scalar],
+    };
+    let operands = &operands[..if space == Space::Local { 2 } else { 3 }];
     let traits = match inst.access().is_plain() {
         // No store can change what it reads.
         true if space == Space::Constant && !is_store => Traits::NONE,
@@ -152,7 +151,7 @@ pub(super) fn access(selector: &mut Selector, value: Value) -> Result<()> {
     };
     atomics::release(selector, inst);
     let align = selector.function.as_u64(pointer).map_or(inst.align(), |number| 1 << (number | 16).trailing_zeros());
-    selector.push(opcode, traits, &operands, [offset, atomics::cache_bits(inst), align as i64]);
+    selector.push(opcode, traits, operands, [offset, atomics::cache_bits(inst), align as i64]);
     atomics::acquire(selector, inst, !is_store);
     if is_widened {
         let top = using(selector.emit(rows::CONSTANT, VReg::NONE, &[], [31, 0, 0]));

@@ -2,13 +2,15 @@
 //!
 //! Each group gets its registers before any other value gets a home, and its operands become fixed ones. The walk then
 //! makes whatever copies that takes, so a poor choice costs only speed. Where it can, a member's whole web is given
-//! the register as its home, so that values are computed where the group wants them.
+//! the register as its home, so that values are computed where the group wants them. Each bank must list its
+//! registers in rising order.
 
 use super::liveness::Segment;
 use super::values::Shape;
 use super::{Allocator, indices};
 use crate::machine::{Constraint, MachineFunction, Operand, Reg, RegisterInfo, Role, VReg};
 use lemmac_ir::{Error, Result};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 /// What a member costs that is not at home in its register, and more if that is another value's home.
@@ -66,22 +68,49 @@ impl Allocator {
         let is_tied =
             |&at: &usize| operands[at].constraint == Constraint::Tied && group.members.start == group.instruction.start;
         let tied = group.instruction.clone().find(is_tied).map_or(0..0, |start| start..start + length);
-        let members: Vec<(usize, u16)> = group.members.clone().zip(0..).chain(tied.zip(0..)).collect();
+        let members = group.members.clone().zip(0..).chain(tied.zip(0..));
         let class = &info.classes[self.values[operands[group.members.start].vreg].class.0 as usize];
         let (bank, align) =
             (info.banks[class.bank as usize].allocatable, length.next_power_of_two().min(class.group_align.into()));
-        let mut best: Option<(u32, Reg)> = None;
-        for &first in bank.iter().step_by(align) {
-            let limit = best.map_or(u32::MAX, |best| best.0);
-            let cost = members.iter().try_fold(0, |sum, &(at, index)| {
-                Some(sum + self.cost_of_member(operands, group, at, Reg(first.0 + index))?).filter(|&sum| sum < limit)
-            });
-            best = cost.map(|cost| (cost, first)).or(best);
-            if cost == Some(0) {
-                break;
+        let is_fixed = |operand: &Operand| operand.constraint == Constraint::Fixed;
+        let fixed: SmallVec<[Operand; 8]> =
+            operands[group.instruction.clone()].iter().copied().filter(is_fixed).collect();
+        // Only a place that leaves some member at home can cost less than a copy for each member that has one.
+        let mut at_home = SmallVec::<[Reg; 8]>::new();
+        let mut floor = 0;
+        for (at, index) in members.clone() {
+            let home = self.home(operands[at].vreg);
+            if home != Reg::NONE {
+                at_home.push(Reg(home.0.wrapping_sub(index)));
+                floor += COPY_COST;
             }
         }
-        let (_, first) = best.ok_or_else(|| Error::new("an instruction needs more registers than the target has"))?;
+        let cost_below = |first: Reg, limit: u32| {
+            members.clone().try_fold(0, |sum, (at, index)| {
+                let cost = self.cost_of_member(operands[at], &fixed, group, Reg(first.0 + index))?;
+                Some(sum + cost).filter(|&sum| sum < limit)
+            })
+        };
+        // A cost, and a position in the bank.
+        let mut best = (u32::MAX - 1, usize::MAX);
+        let consider = |best: &mut (u32, usize), position: usize| {
+            let cost = cost_below(bank[position], best.0 + u32::from(position < best.1));
+            *best = cost.map_or(*best, |cost| (cost, position));
+        };
+        at_home.dedup();
+        for position in at_home.iter().filter_map(|first| bank.binary_search(first).ok()) {
+            if position % align == 0 {
+                consider(&mut best, position);
+            }
+        }
+        for position in (0..bank.len()).step_by(align) {
+            if best <= (floor, position) {
+                break;
+            }
+            consider(&mut best, position);
+        }
+        let first =
+            bank.get(best.1).ok_or_else(|| Error::new("an instruction needs more registers than the target has"))?;
         for (at, index) in members {
             let (operand, reg) = (operands[at], Reg(first.0 + index));
             if self.can_live_in(operand.vreg, reg) {
@@ -108,20 +137,13 @@ impl Allocator {
     }
 
     /// `None` if the operand cannot be in this register at all.
-    fn cost_of_member(&self, operands: &[Operand], group: &Group, at: usize, reg: Reg) -> Option<u32> {
-        let operand = operands[at];
+    fn cost_of_member(&self, operand: Operand, fixed: &[Operand], group: &Group, reg: Reg) -> Option<u32> {
         let clashes = |other: &Operand| {
             let (here, there) = (moment(group, operand), moment(group, *other));
             let is_same_use = other.vreg == operand.vreg && other.role == operand.role;
-            other.constraint == Constraint::Fixed
-                && other.reg == reg
-                && here.start < there.end
-                && there.start < here.end
-                && !is_same_use
+            other.reg == reg && here.start < there.end && there.start < here.end && !is_same_use
         };
-        if !self.registers.all.get(reg.0 as usize)?.allocatable
-            || operands[group.instruction.clone()].iter().any(clashes)
-        {
+        if !self.registers.all.get(reg.0 as usize)?.allocatable || fixed.iter().any(clashes) {
             return None;
         }
         let leader = self.webs.leader(operand.vreg);

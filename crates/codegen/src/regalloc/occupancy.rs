@@ -4,23 +4,27 @@ use super::liveness::Segment;
 
 #[derive(Default)]
 pub struct Occupancy {
+    /// It starts with a clear row, which stands for all that were never set. A GPU has hundreds.
     bits: Vec<u64>,
+    /// By row, where it is in `bits`.
+    starts: Vec<usize>,
     row_length: usize,
 }
 
 impl Occupancy {
     pub fn reset(&mut self, rows: usize, points: u32) {
         self.row_length = points as usize / 64 + 1;
-        super::refill(&mut self.bits, rows * self.row_length, 0);
+        super::refill(&mut self.bits, self.row_length, 0);
+        super::refill(&mut self.starts, rows, 0);
     }
 
     pub fn add_row(&mut self) {
-        self.bits.resize(self.bits.len() + self.row_length, 0);
+        self.starts.push(0);
     }
 
     #[inline]
     pub fn is_free(&self, row: usize, segments: &[Segment]) -> bool {
-        let row = &self.bits[row * self.row_length..];
+        let row = &self.bits[self.starts[row]..];
         segments.iter().all(|segment| {
             let (first, last, first_mask, last_mask) = words(segment);
             if first == last {
@@ -32,7 +36,11 @@ impl Occupancy {
 
     #[inline]
     pub fn set(&mut self, row: usize, segments: &[Segment], taken: bool) {
-        let row = &mut self.bits[row * self.row_length..];
+        if self.starts[row] == 0 {
+            self.starts[row] = self.bits.len();
+            self.bits.resize(self.bits.len() + self.row_length, 0);
+        }
+        let row = &mut self.bits[self.starts[row]..];
         let fill = if taken { u64::MAX } else { 0 };
         let blend = |word: &mut u64, mask: u64| *word = *word & !mask | fill & mask;
         for segment in segments {

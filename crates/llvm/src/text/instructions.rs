@@ -51,10 +51,19 @@ impl Parser<'_> {
                 b"nuw" => Flags::NUW,
                 b"nsw" => Flags::NSW,
                 b"inbounds" => Flags::INBOUNDS | Flags::NUSW,
-                b"exact" | b"disjoint" | b"nneg" | b"samesign" | b"nusw" | b"reassoc" | b"nnan" | b"ninf" | b"nsz"
-                | b"arcp" | b"contract" | b"afn" | b"fast" => {
-                    Flags::from_name(self.lexer.word_str()).unwrap_or_default()
-                }
+                b"exact" => Flags::EXACT,
+                b"disjoint" => Flags::DISJOINT,
+                b"nneg" => Flags::NNEG,
+                b"samesign" => Flags::SAMESIGN,
+                b"nusw" => Flags::NUSW,
+                b"reassoc" => Flags::REASSOC,
+                b"nnan" => Flags::NNAN,
+                b"ninf" => Flags::NINF,
+                b"nsz" => Flags::NSZ,
+                b"arcp" => Flags::ARCP,
+                b"contract" => Flags::CONTRACT,
+                b"afn" => Flags::AFN,
+                b"fast" => Flags::FAST,
                 _ => return Ok(flags),
             };
             if !allowed_flags(op).has(flag) {

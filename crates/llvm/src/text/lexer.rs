@@ -71,8 +71,14 @@ impl<'a> Lexer<'a> {
         memchr2(b'\n', b'\r', &self.input[offset..]).map_or(self.input.len(), |distance| offset + distance)
     }
 
-    #[inline]
-    fn skip_blanks(&self, mut offset: usize) -> usize {
+    /// Most tokens follow the last one directly, or after one space.
+    #[inline(always)]
+    fn skip_blanks(&self, offset: usize) -> usize {
+        let offset = offset + usize::from(self.byte(offset) == b' ');
+        if matches!(self.byte(offset), 0..=b' ' | b';' | b'/') { self.skip_blanks_and_comments(offset) } else { offset }
+    }
+
+    fn skip_blanks_and_comments(&self, mut offset: usize) -> usize {
         loop {
             match self.byte(offset) {
                 b' ' | b'\n' | b'\t' | b'\r' => offset += 1,
@@ -88,11 +94,8 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     fn name_end(&self, start: usize) -> usize {
-        let mut end = start;
-        while IS_NAME_BYTE[usize::from(self.byte(end))] {
-            end += 1;
-        }
-        end
+        let rest = self.input.get(start..).unwrap_or_default();
+        start + rest.iter().position(|&byte| !IS_NAME_BYTE[usize::from(byte)]).unwrap_or(rest.len())
     }
 
     /// The first byte of the token after this one.
@@ -159,7 +162,7 @@ impl<'a> Lexer<'a> {
         self.take_colon();
     }
 
-    #[inline]
+    #[inline(always)]
     fn after_sigil(&mut self, token: Token) {
         let from = self.start + 1;
         match self.name_end(from) {

@@ -66,7 +66,13 @@ impl<'a, T: Copy + Default> NameTable<'a, T> {
                 }
                 &mut self.dense[number as usize]
             }
-            _ => self.sparse.entry(name).or_default(),
+            _ => {
+                // A name takes some tens of bytes of text, so this saves most of the growing.
+                if self.sparse.capacity() == 0 {
+                    self.sparse.reserve((self.dense_limit as usize / 6).min(4096));
+                }
+                self.sparse.entry(name).or_default()
+            }
         }
     }
 }

@@ -41,6 +41,7 @@ impl Parser<'_> {
             b"i32" => Type::I32,
             b"i64" => Type::I64,
             b"i8" => Type::I8,
+            b"float" => Type::FLOAT,
             _ => return self.any_type(),
         };
         self.lexer.advance();

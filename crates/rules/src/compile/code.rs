@@ -28,8 +28,8 @@ pub mod step {
     pub const BIND: u8 = 0;
     /// Operand `c` of node `b` is node `a` again.
     pub const SAME: u8 = 1;
-    /// Node `a` has opcode `b`.
-    pub const OPCODE: u8 = 2;
+    /// Node `a` is an operand with opcode `c`: `b` is its user, plus `MAX_NODES` times its position.
+    pub const BIND_OPERATION: u8 = 2;
     /// Node `a` has the flags in the upper half.
     pub const FLAGS: u8 = 3;
     pub const PREDICATE: u8 = 4;

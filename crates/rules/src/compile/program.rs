@@ -3,6 +3,7 @@
 use super::code::{step, term, word};
 use super::variants::Variant;
 use crate::elaborate::signature;
+use crate::rule::MAX_NODES;
 use crate::{
     Allowed, Argument, Builtin, Derived, Domain, Expr, NodeId, Operation, Property, Rule, RuleKind, Shape, TypeId,
 };
@@ -13,6 +14,8 @@ struct Writer<'a> {
     variant: &'a Variant,
     code: &'a mut Vec<u32>,
     visited: Vec<bool>,
+    /// The variables that are not bound yet, since checks that can fail go first. Each with its user and position.
+    unbound: Vec<(NodeId, NodeId, usize)>,
 }
 
 /// The matcher holds the root in slot zero.
@@ -31,8 +34,10 @@ pub(super) fn required_opcode(rule: &Rule, node: NodeId) -> Option<Op> {
 }
 
 pub(super) fn write(rule: &Rule, variant: &Variant, name: usize, code: &mut Vec<u32>) {
-    let mut writer = Writer { rule, variant, code, visited: vec![false; rule.nodes.len()] };
+    let mut writer = Writer { rule, variant, code, visited: vec![false; rule.nodes.len()], unbound: Vec::new() };
+    // The tree has tested the root's opcode.
     writer.pattern(rule.root);
+    writer.bind_variables(|_| true);
     writer.check_types();
     // A `when` is usually the cheaper, unless it asks for an analysis; an `if` may be what makes it defined.
     for condition in rule.conditions.iter().chain(&rule.profit) {
@@ -52,12 +57,14 @@ impl Writer<'_> {
         self.code.push(word(tag, slot(self.rule, node), b, c));
     }
 
+    fn bind_variables(&mut self, is_needed: impl Fn(NodeId) -> bool) {
+        for (variable, user, position) in self.unbound.extract_if(.., |entry| is_needed(entry.0)).collect::<Vec<_>>() {
+            self.step(step::BIND, variable, slot(self.rule, user), position);
+        }
+    }
+
     fn pattern(&mut self, node: NodeId) {
         let rule = self.rule;
-        self.visited[node] = true;
-        if let Some(op) = required_opcode(rule, node) {
-            self.step(step::OPCODE, node, op as usize, 0);
-        }
         match &rule.nodes[node].shape {
             Shape::Literal(Expr::Number(number)) => {
                 self.step(step::LITERAL, node, 0, 0);
@@ -83,14 +90,19 @@ impl Writer<'_> {
             self.step(step::ATOMIC, node, operation.atomic.into(), 0);
         }
         if let Some(extra) = &operation.extra {
+            self.bind_variables(|_| true);
             self.code.push(step::CHECK.into());
             self.expression(&Expr::Apply(Builtin::Equal, vec![Expr::Property(Property::Extra, node), extra.clone()]));
         }
         for (position, operand) in self.variant.operands(node, operation).into_iter().enumerate() {
-            let is_new = !self.visited[operand];
-            self.step(if is_new { step::BIND } else { step::SAME }, operand, slot(rule, node), position);
-            if is_new {
+            if std::mem::replace(&mut self.visited[operand], true) {
+                self.bind_variables(|variable| variable == operand);
+                self.step(step::SAME, operand, slot(rule, node), position);
+            } else if let Some(op) = required_opcode(rule, operand) {
+                self.step(step::BIND_OPERATION, operand, slot(rule, node) + MAX_NODES * position, op as usize);
                 self.pattern(operand);
+            } else {
+                self.unbound.push((operand, node, position));
             }
         }
         let is_absorbed = rule.kind == RuleKind::Condition || rule.kind == RuleKind::Select && node != rule.root;

@@ -170,16 +170,17 @@ impl<'a, F: Facts> Attempt<'a, F> {
     }
 
     /// Runs a program's checks, and returns where its result starts if they all pass.
-    #[inline]
+    #[inline(always)]
     fn check(&mut self, at: usize) -> Option<usize> {
         self.check_seeing(at, |host, user, position| host.function().fixed_operand(user, position))
     }
 
     /// The same, with each operand of an instruction given by `operand`.
+    #[inline(always)]
     fn check_seeing(&mut self, first: usize, mut operand: impl FnMut(&mut F, Value, usize) -> Value) -> Option<usize> {
-        let mut at = first;
+        let (code, mut at) = (self.code, first);
         loop {
-            let [tag, a, b, c] = self.code[at].to_le_bytes();
+            let [tag, a, b, c] = code[at].to_le_bytes();
             let (function, value) = (self.host.function(), self.node(a));
             at += 1;
             let holds = match tag {
@@ -192,7 +193,12 @@ impl<'a, F: Facts> Attempt<'a, F> {
                     let user = self.node(b);
                     operand(self.host, user, c.into()) == value
                 }
-                step::OPCODE => function[value].op as u8 == b,
+                step::BIND_OPERATION => {
+                    let user = self.node(b);
+                    let found = operand(self.host, user, usize::from(b) / MAX_NODES);
+                    self.nodes[a as usize % MAX_NODES] = found;
+                    self.host.function()[found].op as u8 == c
+                }
                 step::FLAGS => function[value].flags.has(Flags(u16::from_le_bytes([b, c]))),
                 step::PREDICATE => function[value].aux == b,
                 step::ONCE => function[value].uses() == 1,
