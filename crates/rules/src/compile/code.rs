@@ -1,25 +1,34 @@
 //! The words that the compiler writes and the matcher reads. A word is a tag in its low byte and three byte fields;
 //! `a` and `b` are usually nodes.
 
-use lemmac_ir::{Function, Kind, Type, Value};
+use lemmac_ir::{Function, Kind, Op, Type, Value};
 
 pub fn word(tag: u8, a: usize, b: usize, c: usize) -> u32 {
     u32::from_le_bytes([tag, a as u8, b as u8, c as u8])
 }
 
-/// Nodes of the decision tree. A switch's second word is a path, and its third is the default.
-pub mod tree {
-    /// The count in the upper bytes, then that many programs.
-    pub const LEAF: u8 = 0;
-    /// On feature `a`, with `b` pairs of a key and a node.
-    pub const SPARSE: u8 = 1;
-    /// On feature `a`, with a node for each of the `b` first keys.
-    pub const DENSE: u8 = 2;
+/// The sieve starts with the place of each shape's group, or zero. A group is its number of tests, the blocks in each of
+/// its sets, its tests, and the start of each program.
+///
+/// A test has three words. The first says what it reads of operand `b`, at depth `a`, and that the next `c` tests look
+/// below that node. The second is the place of a byte for each key, which picks one of the sets at the place
+/// in the third. Set zero is for the keys that no program names.
+pub mod sieve {
+    pub const TYPE: u8 = 0;
+    pub const SHAPE: u8 = 1;
 
-    pub const OPCODE: u8 = 0;
-    pub const TYPE_BUCKET: u8 = 1;
-    pub const PREDICATE: u8 = 2;
-    pub const LITERAL_CLASS: u8 = 3;
+    pub const TEST_WORDS: usize = 3;
+    pub const MAX_DEPTH: usize = 2;
+    /// Two types, three operands, and three of each of those.
+    pub const MAX_TESTS: usize = 14;
+    /// The programs in one block of a set.
+    pub const BLOCK: usize = u128::BITS as usize;
+
+    /// A shape is an opcode, but compares have one for each predicate, and integers one for each class.
+    pub const INT_PREDICATES: u8 = lemmac_ir::Op::ALL.len() as u8;
+    pub const FLOAT_PREDICATES: u8 = INT_PREDICATES + 10;
+    pub const LITERAL_CLASSES: u8 = FLOAT_PREDICATES + 16;
+    pub const SHAPES: u8 = LITERAL_CLASSES + 4;
 }
 
 /// Steps of a program. Every step before `COMMIT` may fail.
@@ -78,6 +87,8 @@ pub mod step {
     pub const RETURN_LAST: u8 = 30;
     /// If node `b` is shared and node `a` has `nsz`, it loses the flag and the checks start again.
     pub const SETTLE_ZERO: u8 = 31;
+    /// The program goes on where the next word says.
+    pub const JUMP: u8 = 32;
 }
 
 /// Expressions and types, in prefix order. The upper half of the first word is the length in words.
@@ -102,6 +113,8 @@ pub mod term {
     pub const BITS_OF: u8 = 11;
     /// `a` says whether it takes the root's lanes.
     pub const INT_OF_WIDTH: u8 = 12;
+    /// The number `a`.
+    pub const BYTE: u8 = 13;
     /// Of node `a`. The next word has the relation, and then the other node.
     pub const RELATION: u8 = 31;
     /// Plus the property's number; `a` is the node.
@@ -110,9 +123,31 @@ pub mod term {
     pub const BUILTIN: u8 = 64;
 }
 
+#[inline]
+pub fn shape_of(function: &Function, value: Value) -> u8 {
+    let inst = &function[value];
+    match inst.op {
+        Op::ICmp => sieve::INT_PREDICATES + inst.aux,
+        Op::FCmp => sieve::FLOAT_PREDICATES + inst.aux,
+        Op::Int => sieve::LITERAL_CLASSES + literal_class(function, value),
+        op => op as u8,
+    }
+}
+
+/// The shapes that a pattern's node can match.
+pub fn shapes_of(op: Op, predicate: Option<u8>, number: Option<i128>) -> Vec<u8> {
+    let (all, chosen) = match op {
+        Op::ICmp => (sieve::INT_PREDICATES..sieve::FLOAT_PREDICATES, predicate.map(|only| vec![only])),
+        Op::FCmp => (sieve::FLOAT_PREDICATES..sieve::LITERAL_CLASSES, predicate.map(|only| vec![only])),
+        Op::Int => (sieve::LITERAL_CLASSES..sieve::SHAPES, number.map(literal_classes)),
+        _ => return vec![op as u8],
+    };
+    chosen.map_or_else(|| all.clone().collect(), |chosen| chosen.iter().map(|offset| all.start + offset).collect())
+}
+
 /// Tells apart the constants that most patterns name. The last class is for integers of over 64 bits.
 #[inline]
-pub fn literal_class(function: &Function, value: Value) -> u8 {
+fn literal_class(function: &Function, value: Value) -> u8 {
     match function.as_i64(value) {
         Some(0) => 0,
         Some(-1) => 2,
@@ -122,7 +157,7 @@ pub fn literal_class(function: &Function, value: Value) -> u8 {
 }
 
 /// The classes of the constants that a pattern's number can match. A mask of ones is -1 in its own width.
-pub fn literal_classes(number: i128) -> Vec<u8> {
+fn literal_classes(number: i128) -> Vec<u8> {
     match number {
         0 => vec![0, 3],
         -1 => vec![2, 3],

@@ -12,7 +12,7 @@ use lemmac_ir::{Flags, Op};
 struct Writer<'a> {
     rule: &'a Rule,
     variant: &'a Variant,
-    code: &'a mut Vec<u32>,
+    code: Vec<u32>,
     visited: Vec<bool>,
     /// The variables that are not bound yet, since checks that can fail go first. Each with its user and position.
     unbound: Vec<(NodeId, NodeId, usize)>,
@@ -33,23 +33,44 @@ pub(super) fn required_opcode(rule: &Rule, node: NodeId) -> Option<Op> {
     }
 }
 
-pub(super) fn write(rule: &Rule, variant: &Variant, name: usize, code: &mut Vec<u32>) {
-    let mut writer = Writer { rule, variant, code, visited: vec![false; rule.nodes.len()], unbound: Vec::new() };
-    // The tree has tested the root's opcode.
+fn needs_analysis(condition: &Expr) -> bool {
+    use Property::*;
+    let mut found = false;
+    condition.walk(&mut |inner| {
+        found |= match inner {
+            Expr::Property(property, _) => {
+                !matches!(property, Unsigned | Signed | Predicate | Extra | IsConstant | OneUse)
+            }
+            other => matches!(other, Expr::Relation(..)),
+        }
+    });
+    found
+}
+
+/// The steps for the pattern, for the conditions and for the result.
+pub(super) fn parts(rule: &Rule, variant: &Variant, name: usize) -> [Vec<u32>; 3] {
+    let visited = vec![false; rule.nodes.len()];
+    let mut writer = Writer { rule, variant, code: Vec::new(), visited, unbound: Vec::new() };
+    // The sieve has tested the root's opcode.
     writer.pattern(rule.root);
     writer.bind_variables(|_| true);
+    let pattern = std::mem::take(&mut writer.code);
     writer.check_types();
-    // A `when` is usually the cheaper, unless it asks for an analysis; an `if` may be what makes it defined.
-    for condition in rule.conditions.iter().chain(&rule.profit) {
+    // One that is undefined fails as one that is false does, so they may come in any order.
+    let mut conditions: Vec<&Expr> = rule.conditions.iter().chain(&rule.profit).collect();
+    conditions.sort_by_key(|condition| needs_analysis(condition));
+    for condition in conditions {
         writer.code.push(step::CHECK.into());
         writer.expression(condition);
     }
     if rule.kind == RuleKind::Combine {
         writer.settle_zeros(rule.root, &[]);
     }
+    let conditions = std::mem::take(&mut writer.code);
     writer.plan();
     writer.code.push(u32::from(step::COMMIT) | (name as u32) << 8);
     writer.finish();
+    [pattern, conditions, writer.code]
 }
 
 impl Writer<'_> {
@@ -284,6 +305,7 @@ impl Writer<'_> {
 
     fn number(&mut self, number: i128) {
         match i32::try_from(number) {
+            Ok(byte @ 0..256) => self.term(term::BYTE, byte as usize, |_| {}),
             Ok(small) => self.term(term::SMALL, 0, |this| this.code.push(small as u32)),
             Err(_) => {
                 self.term(term::LARGE, 0, |this| this.code.extend((0..4).map(|index| (number >> (32 * index)) as u32)))

@@ -60,6 +60,7 @@ impl<F: Facts> Attempt<'_, F> {
         const SIGNED: u8 = term::PROPERTY + Property::Signed as u8;
         let [tag, node, ..] = self.code[at].to_le_bytes();
         match tag {
+            term::BYTE => Ok(i128::from(node).into()),
             term::SMALL => Ok(i128::from(self.code[at + 1] as i32).into()),
             UNSIGNED if let Some(bits) = self.host.function().as_u64(self.node(node)) => Ok(i128::from(bits).into()),
             SIGNED if let Some(bits) = self.host.function().as_i64(self.node(node)) => Ok(i128::from(bits).into()),

@@ -73,8 +73,8 @@ impl RuleSet {
             elements.and_then(|mut all| all.find(|&lane| is_number(function, lane))).unwrap_or(value)
         });
         let mut attempt = Attempt::new(self, host, root);
-        for &start in candidates {
-            if let Some(found) = attempt.match_all_lanes(start as usize, lanes)
+        for start in candidates {
+            if let Some(found) = attempt.match_all_lanes(start, lanes)
                 && attempt.host.allows(self.name_at(found.commit), root)
             {
                 attempt.nodes = found.nodes;

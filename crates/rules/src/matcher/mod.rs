@@ -5,13 +5,14 @@ mod lanes;
 mod number;
 mod rewrite;
 mod select;
+mod sieve;
 
 pub use evaluate::exact_float_bits;
 pub use number::compute;
 pub use rewrite::Rewriter;
 pub use select::{Input, Selection, SelectionFacts, Step};
 
-use crate::compile::code::{literal_class, step, tree, type_bucket};
+use crate::compile::code::step;
 use crate::rule::MAX_NODES;
 use crate::{Relation, RuleSet};
 use lemmac_ir::{Flags, FloatClasses, Function, KnownBits, Op, Ordering, Type, Value, sign_extend};
@@ -92,50 +93,11 @@ struct Attempt<'a, F> {
 }
 
 impl RuleSet {
-    /// Where the programs start that may match at `root`.
-    #[inline]
-    fn candidates(&self, function: &Function, root: Value) -> &[u32] {
-        self.candidates_seeing(function, root, |value| value)
-    }
-
-    /// The same, if each value has the opcode and the number of its `view`.
-    #[inline]
-    fn candidates_seeing(&self, function: &Function, root: Value, view: impl Fn(Value) -> Value) -> &[u32] {
-        let code = &*self.code;
-        let mut at = code[0] as usize;
-        loop {
-            let [tag, feature, count, _] = code[at].to_le_bytes();
-            if tag == tree::LEAF {
-                return &code[at + 1..][..(code[at] >> 8) as usize];
-            }
-            let (mut value, mut path) = (root, code[at + 1]);
-            while path != 0 {
-                value = function.fixed_operand(value, (path & 3) as usize - 1);
-                path >>= 2;
-            }
-            let key = match feature {
-                tree::OPCODE => function[view(value)].op as u8,
-                tree::TYPE_BUCKET => type_bucket(function[value].ty),
-                tree::LITERAL_CLASS => literal_class(function, view(value)),
-                _ => function[value].aux,
-            };
-            let next = if tag == tree::DENSE {
-                (key < count).then(|| code[at + 3 + key as usize])
-            } else {
-                code[at + 3..][..2 * count as usize]
-                    .chunks_exact(2)
-                    .find(|pair| pair[0] == key.into())
-                    .map(|pair| pair[1])
-            };
-            at = next.unwrap_or(code[at + 2]) as usize;
-        }
-    }
-
     /// Whether a `keep` rule of this set matches at `root` and stands against the rule named `vetoed`.
     pub fn vetoes(&self, host: &mut impl Facts, root: Value, vetoed: &str) -> bool {
-        let candidates = self.candidates(host.function(), root);
+        let mut candidates = self.candidates(host.function(), root);
         let mut attempt = Attempt::new(self, host, root);
-        candidates.iter().any(|&start| attempt.check(start as usize).is_some_and(|at| self.name_at(at) == vetoed))
+        candidates.any(|start| attempt.check(start).is_some_and(|at| self.name_at(at) == vetoed))
     }
 
     /// The name in a `COMMIT` step.
@@ -227,6 +189,10 @@ impl<'a, F: Facts> Attempt<'a, F> {
                     let (start, actual) = (at, function.ty(value));
                     at += self.length(start);
                     self.type_at(start)? == actual
+                }
+                step::JUMP => {
+                    at = code[at] as usize;
+                    true
                 }
                 step::SETTLE_ZERO => {
                     let inst = &function[value];

@@ -1,5 +1,6 @@
 //! Fires `rule` and `lower` rules, which build IR.
 
+use super::sieve::Candidates;
 use super::{Attempt, Facts};
 use crate::RuleSet;
 use crate::compile::code::step;
@@ -24,14 +25,14 @@ impl RuleSet {
     /// operations and compares are matched only with their constants on the right.
     #[inline]
     pub fn rewrite(&self, host: &mut impl Rewriter, root: Value) -> Option<Value> {
-        let candidates = self.candidates(host.function(), root);
-        if candidates.is_empty() { None } else { self.try_rewrites(host, root, candidates) }
+        let mut candidates = self.candidates(host.function(), root);
+        if candidates.is_empty() { None } else { self.try_rewrites(host, root, &mut candidates) }
     }
 
-    fn try_rewrites(&self, host: &mut impl Rewriter, root: Value, candidates: &[u32]) -> Option<Value> {
+    fn try_rewrites(&self, host: &mut impl Rewriter, root: Value, candidates: &mut Candidates) -> Option<Value> {
         let mut attempt = Attempt::new(self, host, root);
-        for &start in candidates {
-            let Some(at) = attempt.check(start as usize) else { continue };
+        for start in candidates {
+            let Some(at) = attempt.check(start) else { continue };
             let mut plan = Plan::new();
             if let Some(commit) = attempt.plan(at, &mut plan)
                 && attempt.host.allows(self.name_at(commit), root)

@@ -44,11 +44,12 @@ pub struct Selection {
 impl RuleSet {
     /// Fills `selection` from the first rule that matches at `root` and whose immediates fit, and returns its name.
     pub fn select(&self, host: &mut impl SelectionFacts, root: Value, selection: &mut Selection) -> Option<&str> {
-        let candidates = self.candidates(host.function(), root);
+        let mut candidates = self.candidates(host.function(), root);
+        if candidates.is_empty() {
+            return None;
+        }
         let mut attempt = Attempt::new(self, host, root);
-        let commit = candidates
-            .iter()
-            .find_map(|&start| attempt.check(start as usize).and_then(|at| attempt.select(at, selection)))?;
+        let commit = candidates.find_map(|start| attempt.check(start).and_then(|at| attempt.select(at, selection)))?;
         let [tag, node, ..] = self.code[commit + 1].to_le_bytes();
         selection.alias = if tag == step::RETURN { attempt.node(node) } else { Value::NONE };
         Some(self.name_at(commit))
