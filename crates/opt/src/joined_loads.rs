@@ -22,6 +22,8 @@ pub struct JoinedLoads {
     /// By block: the last search that entered it from its end.
     visits: Vec<u32>,
     search: u32,
+    /// By block: how many more instructions may follow it before no search would get back to a join.
+    reaches: Vec<u32>,
     pending: Vec<Block>,
     /// The accesses that the paths end at.
     sources: Vec<Value>,
@@ -66,24 +68,30 @@ impl JoinedLoads {
         self.aliases.reset();
         self.visits.clear();
         self.visits.resize(function.block_count(), 0);
+        self.reaches.clear();
+        self.reaches.resize(function.block_count(), 0);
         self.search = 0;
         self.slots.clear();
         self.blocks = function.block_count();
         let mut changed = false;
         for &block in dominators.reverse_postorder() {
-            if function.predecessors(block).len() > MAX_PREDECESSORS || block == Block::ENTRY {
-                continue;
-            }
+            let mut reach = match function.predecessors(block) {
+                [only] => self.reaches[only.block.index()],
+                edges if (2..=MAX_PREDECESSORS).contains(&edges.len()) => BUDGET + 1,
+                _ => continue,
+            };
             let (mut value, mut is_sure) = (function.first(block), true);
             // What follows a call has seldom survived it.
-            while value.is_some() && !(function.op(value).is_call() && is_writer(module, function, value)) {
+            while value.is_some() && reach > 0 && !(function.op(value).is_call() && is_writer(module, function, value))
+            {
                 let next = function.next(value);
                 is_sure &= always_continues(module, function, value);
                 if function.op(value) == Op::Load && function[value].access().is_plain() {
                     changed |= self.replace(module, function, dominators, value, is_sure).is_some();
                 }
-                value = next;
+                (value, reach) = (next, reach - 1);
             }
+            self.reaches[block.index()] = if value.is_none() { reach } else { 0 };
         }
         if function.block_count() > self.blocks {
             graph.invalidate();

@@ -14,10 +14,16 @@ use lemmac_ir::{Attr, Bodies, Error, GlobalId, Level, Module, Observer, Result};
 pub(crate) enum FunctionPass {
     Promote,
     Sroa,
-    SimplifyCfg { makes_selects: bool },
+    SimplifyCfg {
+        makes_selects: bool,
+    },
     JumpThreading,
     CombineKeepingBlocks,
-    Combine { is_thorough: bool },
+    Combine {
+        is_thorough: bool,
+    },
+    /// Only for a function that has loops, or has changed since the last walk.
+    CombineAgain,
     DeadCode,
     Rotate,
     Unroll,
@@ -58,6 +64,7 @@ const PASSES: &[(&str, Pass)] = {
         ("instsimplify", Pass::Function(CombineKeepingBlocks)),
         ("early-cse", Pass::Function(CombineKeepingBlocks)),
         ("gvn<thorough>", Pass::Function(Combine { is_thorough: true })),
+        ("gvn<if-changed>", Pass::Function(CombineAgain)),
         ("gvn", Pass::Function(Combine { is_thorough: false })),
         ("dce", Pass::Function(DeadCode)),
         ("adce", Pass::Function(DeadCode)),
@@ -101,7 +108,7 @@ const ORDER: &[(Level, &[&str])] = &[
     (Level::O2, &["loop-unroll-full", "sroa"]),
     (Level::O1, &["licm"]),
     (Level::O2, &["load-pre"]),
-    (Level::O1, &["gvn"]),
+    (Level::O1, &["gvn<if-changed>"]),
     (Level::O1, &["simplifycfg"]),
     (Level::O2, &["loop-unroll", "gvn", "simplifycfg"]),
     (Level::O2, &["merge-stores"]),

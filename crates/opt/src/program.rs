@@ -14,17 +14,21 @@ pub struct Body {
     /// The globals that it names, with how often. A global may be listed once for each offset.
     pub references: Vec<(GlobalId, u32)>,
     pub summary: Summary,
+    /// See [`Worker::run`].
+    is_settled: bool,
 }
 
 impl Body {
     fn new(module: &Module, function: Function) -> Box<Self> {
-        let mut body = Box::new(Self { function, references: Vec::new(), summary: Summary::default() });
+        let mut body =
+            Box::new(Self { function, references: Vec::new(), summary: Summary::default(), is_settled: false });
         body.refresh(module);
         body
     }
 
     /// For when the function has changed.
     pub fn refresh(&mut self, module: &Module) {
+        self.is_settled = false;
         let function = &self.function;
         let used = all_values(function).filter(|&value| function[value].uses() > 0);
         self.references.clear();
@@ -87,7 +91,7 @@ impl<'a> Program<'a> {
                     function.debug_records.clear();
                     function.flatten_addresses(&module.types);
                 }
-                self.worker().run(module, &mut function, None, rows, self.observer)?;
+                self.worker().run(module, &mut function, &mut false, None, rows, self.observer)?;
                 Ok(Body::new(module, function))
             };
             // Collected first, so that the error is that of the first function and not of the fastest thread.
@@ -106,10 +110,11 @@ impl<'a> Program<'a> {
         rows_for: impl Fn(&Body) -> &'r [Row] + Sync,
     ) -> Result<()> {
         let run = |body: &mut Box<Body>| {
-            let rows = rows_for(body);
-            if self.worker().run(self.module, &mut body.function, callees, rows, self.observer)? {
+            let (rows, mut is_settled) = (rows_for(body), body.is_settled);
+            if self.worker().run(self.module, &mut body.function, &mut is_settled, callees, rows, self.observer)? {
                 body.refresh(self.module);
             }
+            body.is_settled = is_settled;
             Ok(())
         };
         bodies.par_iter_mut().with_max_len(1).map(run).collect::<Vec<_>>().into_iter().collect()

@@ -36,10 +36,12 @@ impl Worker {
     }
 
     /// Returns whether the function may have changed. `callees` must be there if the rows include the inliner.
+    /// `is_settled` says that another combine walk would find next to nothing, and is kept up to date.
     pub fn run(
         &mut self,
         module: &Module,
         function: &mut Function,
+        is_settled: &mut bool,
         callees: Option<Callees>,
         rows: &[Row],
         observer: &dyn Observer,
@@ -54,6 +56,7 @@ impl Worker {
         for row in rows {
             let changed = match (row.pass, callees) {
                 _ if row.is_clean_up && !needs_clean_up => continue,
+                (Pass::Function(FunctionPass::CombineAgain), _) if *is_settled => continue,
                 (Pass::Inline(_), Some(callees)) => {
                     has_inlined =
                         observer.time(row.name, || self.inliner.run(callees, module, function, &mut self.graph));
@@ -64,6 +67,12 @@ impl Worker {
                     observer.time(row.name, || self.run_pass(pass, module, function))
                 }
                 _ => continue,
+            };
+            *is_settled = match row.pass {
+                Pass::Function(FunctionPass::Combine { .. }) => {
+                    !self.combiner.has_loose_ends() && !Graph::may_have_loops(function)
+                }
+                _ => *is_settled && !changed,
             };
             needs_clean_up = changed || row.is_clean_up;
             if observer.is_active() {
@@ -102,6 +111,7 @@ impl Worker {
                 }
                 true
             }
+            FunctionPass::CombineAgain => self.run_pass(FunctionPass::Combine { is_thorough: false }, module, function),
             FunctionPass::Rotate | FunctionPass::Unroll | FunctionPass::UnrollStreams | FunctionPass::Hoist
                 if !Graph::may_have_loops(function) =>
             {

@@ -104,6 +104,11 @@ impl Combiner {
         self.walk(module, function, dominators, true)
     }
 
+    /// Whether the last walk ended with changes that it has not looked at again.
+    pub fn has_loose_ends(&self) -> bool {
+        self.state.demanded.has_changed
+    }
+
     /// Leaves blocks and edges alone, as LLVM's InstCombine does. No later walk follows, so it repeats while it
     /// changes something.
     pub fn run_keeping_blocks(&mut self, module: &Module, function: &mut Function) {

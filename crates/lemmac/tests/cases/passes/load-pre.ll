@@ -18,6 +18,25 @@ join:
 }
 
 ; want: phi i32
+; want no: load
+define i32 @below_the_join(ptr %place, i1 %which, i1 %is_wanted) {
+  br i1 %which, label %left, label %right
+left:
+  store i32 1, ptr %place
+  br label %join
+right:
+  store i32 2, ptr %place
+  br label %join
+join:
+  br i1 %is_wanted, label %wanted, label %unwanted
+wanted:
+  %result = load i32, ptr %place
+  ret i32 %result
+unwanted:
+  ret i32 0
+}
+
+; want: phi i32
 define i32 @on_one_side(ptr %place, ptr %other, i1 %which) {
   br i1 %which, label %left, label %right
 left:

@@ -54,6 +54,13 @@ impl Walk<'_> {
             Op::InsertElement | Op::ExtractElement if let Some(simpler) = self.simplify_index(root) => {
                 return Some(simpler);
             }
+            // There is nothing to trace the lane through.
+            Op::ExtractElement
+                if matches!(self.function.op(operands[0]), Op::Load | Op::Phi | Op::Call | Op::Argument)
+                    && self.function.is_constant(operands[1]) =>
+            {
+                return None;
+            }
             Op::BitCast if let Some(simpler) = self.reverse_pieces(root) => return Some(simpler),
             Op::ShuffleVector => self.canonicalize_shuffle(root),
             _ => {}
