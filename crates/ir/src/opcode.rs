@@ -296,7 +296,8 @@ impl Op {
 
     /// The opcode whose intrinsic's name is the longest start of this function's, at a dot. It searches a table.
     pub fn of_intrinsic(name: &[u8]) -> Option<Op> {
-        let name = name.strip_prefix(b"llvm.")?;
+        // Every kernel calls several of the target's own, and none of those is an opcode.
+        let name = name.strip_prefix(b"llvm.").filter(|rest| !rest.starts_with(b"amdgcn."))?;
         let name =
             name.strip_prefix(b"experimental.").filter(|rest| rest.starts_with(b"vector.reduce.")).unwrap_or(name);
         let is = |stem: &str| name.strip_prefix(stem.as_bytes()).is_some_and(|rest| matches!(rest, [] | [b'.', ..]));

@@ -128,12 +128,16 @@ impl Analysis<'_> {
         (self.result.0, self.is_fixed) = (vec![State::Scalar; count], vec![false; count]);
         for value in (0..count).map(Value::new) {
             let inst = function[value];
-            // This spares most of the questions to the rules.
+            // This spares most of the questions to the rules. A scalar instruction can read a uniform mask, though.
+            let inherited = |operand| match self.result.state(operand) {
+                State::Vector if function.ty(operand) == Type::I1 => State::Scalar,
+                state => state,
+            };
             if inst.op.is_pure()
                 && inst.block().is_some()
-                && function.operands(value).any(|operand| self.result.is_divergent(operand))
+                && let Some(state @ (State::Vector | State::Divergent)) = function.operands(value).map(inherited).max()
             {
-                self.result.0[value.index()] = State::Divergent;
+                self.result.0[value.index()] = state;
                 continue;
             }
             let mut is_selected = || {

@@ -29,6 +29,12 @@ impl Splitter<'_> {
     /// Puts the operands for one input in `placed`, from `slot` on: a constant, or a register for each piece.
     pub(super) fn place(&mut self, input: Input, style: u8, budget: &mut Budget, slot: usize) {
         let pieces = &self.pool[input.pieces.indices()];
+        if let [piece @ Piece { source: Source::Register(vreg), cleared: 0, flipped: 0 }] = pieces
+            && self.is_in_vector(piece)
+            && !matches!(style, style::SCALAR | style::SCALAR_REGISTER | style::MASK)
+        {
+            return self.placed[slot] = Some(member(Role::Use, *vreg, 0, input.constraint, input.reg));
+        }
         let mut reserved = |reg| self.placed[slot] = Some(Operand::reserved(Role::Use, reg));
         let takes_constants = !matches!(style, style::VECTOR | style::SCALAR_REGISTER | style::MASK);
         let constant = pieces.iter().rev().try_fold(0u64, |high, piece| {

@@ -16,6 +16,9 @@ fn count_uses(machine: &MachineFunction) -> Vec<u32> {
 
 /// A paired `fma` adds to its result's register. That costs no copy if the addend was made nearby for it alone.
 pub fn tie_accumulators(machine: &mut MachineFunction) {
+    if machine.insts.iter().all(|inst| inst.opcode != rows::V_FMA_F32) {
+        return;
+    }
     let (uses, mut homes) = (count_uses(machine), vec![None; machine.classes.len()]);
     for block in machine.block_ids() {
         machine.phis_of(block).iter().for_each(|phi| homes[phi.result.index()] = Some(block));
@@ -42,8 +45,12 @@ pub fn tie_accumulators(machine: &mut MachineFunction) {
 /// Paired selections, and the last step of a division, read their mask from VCC. It goes to the masks that these
 /// read and that stay within a block, first come, first served.
 pub fn assign_vcc(machine: &mut MachineFunction) {
-    let uses = count_uses(machine);
     let is_division = |opcode| matches!(opcode, rows::V_DIV_UNSCALE_F32 | rows::V_DIV_UNSCALE_F64);
+    let reads_vcc = |opcode| opcode == rows::V_SELECT || is_division(opcode);
+    if !machine.insts.iter().any(|inst| reads_vcc(inst.opcode)) {
+        return;
+    }
+    let uses = count_uses(machine);
     let (mut is_chosen, mut seen) = (vec![false; uses.len()], vec![Seen::default(); uses.len()]);
     for block in machine.block_ids() {
         // The last instruction that needs VCC for itself.
@@ -60,8 +67,7 @@ pub fn assign_vcc(machine: &mut MachineFunction) {
                 }
                 let seen = &mut seen[vreg];
                 seen.uses += u32::from(is_alone && !inst.traits.any(Traits::TERMINATOR | Traits::CALL));
-                seen.wants_vcc |=
-                    position == operands.len() - 1 && (inst.opcode == rows::V_SELECT || is_division(inst.opcode));
+                seen.wants_vcc |= position == operands.len() - 1 && reads_vcc(inst.opcode);
                 let is_local = seen.defined_at > machine[block].insts.start && seen.uses == uses[vreg];
                 let is_displaced = is_division(inst.opcode) && position != operands.len() - 1;
                 if seen.wants_vcc && is_local && seen.defined_at >= busy_until && !is_displaced {

@@ -14,9 +14,8 @@ impl Allocator {
         bank: u8,
         checks: bool,
     ) -> Result<()> {
-        let classes = function.classes.clone();
-        let is_own =
-            |vreg: VReg| classes.get(vreg.index()).is_some_and(|class| info.classes[class.0 as usize].bank == bank);
+        let own: Vec<bool> = function.classes.iter().map(|class| info.classes[class.0 as usize].bank == bank).collect();
+        let is_own = |vreg: VReg| own.get(vreg.index()) == Some(&true);
         let original = function.operands.clone();
         for operand in function.operands.iter_mut().filter(|operand| !is_own(operand.vreg)) {
             *operand = Operand::reserved(operand.role, operand.reg);
@@ -32,15 +31,15 @@ impl Allocator {
         self.allocate(function, info, Level::O2, true)?;
         before.map_or(Ok(()), |before| check_allocation(&before, function, info))?;
 
-        for (index, operand) in function.operands.iter_mut().enumerate() {
-            match original.get(index) {
-                Some(old) if !is_own(old.vreg) => *operand = *old,
-                Some(old) if old.constraint == Constraint::Follows => {
-                    *operand = Operand { vreg: VReg::NONE, reg: operand.reg, ..*old }
-                }
-                _ => *operand = Operand::reserved(operand.role, operand.reg),
-            }
+        let (kept, added) = function.operands.split_at_mut(original.len());
+        for (operand, old) in kept.iter_mut().zip(original) {
+            *operand = match old.constraint {
+                _ if !is_own(old.vreg) => old,
+                Constraint::Follows => Operand { vreg: VReg::NONE, reg: operand.reg, ..old },
+                _ => Operand::reserved(operand.role, operand.reg),
+            };
         }
+        added.iter_mut().for_each(|operand| *operand = Operand::reserved(operand.role, operand.reg));
         function.phi_inputs = phi_inputs;
         for (block, phis) in function.blocks.iter_mut().zip(others) {
             block.phis = function.phis.len() as u32..(function.phis.len() + phis.len()) as u32;

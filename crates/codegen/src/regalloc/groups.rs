@@ -35,17 +35,15 @@ impl Allocator {
         }
         let mut groups = Vec::new();
         for block in function.block_ids() {
-            for (offset, index) in (1u32..).zip(indices(&function[block].insts)) {
+            let insts = (1u32..).zip(indices(&function[block].insts));
+            for (offset, index) in insts.filter(|&(_, index)| self.values.shapes[index] == Shape::Constrained) {
                 let instruction = function.insts[index].operand_range();
                 let mut start = instruction.start;
                 let follows = |_: &Operand, next: &Operand| next.constraint == Constraint::Follows;
                 for chunk in function.operands[instruction.clone()].chunk_by(follows) {
                     let (members, point) = (start..start + chunk.len(), self.order[block].start + 2 * offset);
                     start = members.end;
-                    if chunk.len() > 1
-                        && chunk[0].constraint != Constraint::Tied
-                        && self.values.shapes[index] != Shape::Dropped
-                    {
+                    if chunk.len() > 1 && chunk[0].constraint != Constraint::Tied {
                         groups.push(Group {
                             members,
                             instruction: instruction.clone(),
@@ -103,11 +101,18 @@ impl Allocator {
                 consider(&mut best, position);
             }
         }
-        for position in (0..bank.len()).step_by(align) {
-            if best <= (floor, position) {
-                break;
+        // Most places would evict a value for the first member, so those are tried only if all others are poor too.
+        let first_moment = [moment(group, operands[group.members.start])];
+        for evicts in [false, true] {
+            let floor = if evicts { floor.max(EVICTION_COST) } else { floor };
+            for position in (0..bank.len()).step_by(align) {
+                if best <= (floor, position) {
+                    break;
+                }
+                if self.plan.occupancy.is_free(bank[position].0.into(), &first_moment) != evicts {
+                    consider(&mut best, position);
+                }
             }
-            consider(&mut best, position);
         }
         let first =
             bank.get(best.1).ok_or_else(|| Error::new("an instruction needs more registers than the target has"))?;

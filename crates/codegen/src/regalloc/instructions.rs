@@ -142,22 +142,22 @@ impl Allocator {
 
     /// In one parallel copy, loads the fixed and tied uses and takes live values out of harm's way.
     fn shuffle(&mut self, operands: &[Operand]) {
-        let time = self.walk.time;
         for operand in operands.iter().filter(|operand| is_use(operand) && operand.constraint != Constraint::Any) {
             let from = self.place_of(operand.vreg);
             self.moves.add(Move::new(operand.vreg, from, Place::Reg(operand.reg)));
         }
+        // Without clobbers, only the operands' registers are at risk.
+        let is_taken =
+            |operand: &Operand| operand.vreg.is_some() && operand.reg != Reg::NONE && self.is_in_harms_way(operand.reg);
+        let at_risk =
+            if self.walk.clobbers != 0 || operands.iter().any(is_taken) { self.walk.occupied.len() } else { 0 };
         // Releasing a register changes the list only from its position on.
-        for position in (0..self.walk.occupied.len()).rev() {
+        for position in (0..at_risk).rev() {
             let reg = self.walk.occupied[position];
-            let state = self.walk[reg];
-            let value = self.values[state.holder];
-            let is_safe = state.defined != time
-                && (state.claimed != time || state.claimant == state.holder)
-                && self.registers.survives(self.walk.clobbers, value.class, reg);
-            if is_safe || value.next_use == NEVER {
+            if !self.is_in_harms_way(reg) {
                 continue;
             }
+            let (state, value) = (self.walk[reg], self.values[self.walk[reg].holder]);
             match self.find_refuge(state.holder) {
                 Reg::NONE => self.evict(reg),
                 refuge => {
@@ -168,6 +168,17 @@ impl Allocator {
             }
         }
         self.flush_moves();
+    }
+
+    /// Whether it holds a value that is still needed, and that the current instruction would destroy.
+    #[inline]
+    fn is_in_harms_way(&self, reg: Reg) -> bool {
+        let (state, time) = (self.walk[reg], self.walk.time);
+        let Some(value) = self.values.all.get(state.holder.index()) else { return false };
+        let is_safe = state.defined != time
+            && (state.claimed != time || state.claimant == state.holder)
+            && self.registers.survives(self.walk.clobbers, value.class, reg);
+        !is_safe && value.next_use != NEVER
     }
 
     #[inline]

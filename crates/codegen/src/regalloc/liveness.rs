@@ -61,6 +61,7 @@ impl Liveness {
         refill(&mut self.ends, function.blocks.len(), 0);
         refill(&mut self.reached, function.blocks.len().div_ceil(64), 0);
         self.segments.clear();
+        self.segments.reserve(values.all.len());
         self.collect_uses(function, order, values);
         let mut budget = BASE_BUDGET + BUDGET_PER_POINT * order.point_count() as usize;
         #[cfg(test)]
@@ -88,6 +89,7 @@ impl Liveness {
     fn collect_uses(&mut self, function: &MachineFunction, order: &Order, values: &Values) {
         self.distant_uses.clear();
         self.calls_before.clear();
+        self.calls_before.reserve(order.point_count() as usize / 2 + 1);
         let mut calls = 0.0;
         for &block in &order.blocks {
             let (frequency, mut point) = (cost(function[block].frequency), order[block].start);
@@ -104,6 +106,9 @@ impl Liveness {
             for (inst, &shape) in function.insts_of(block).iter().zip(&values.shapes[indices(&function[block].insts)]) {
                 point += 2;
                 self.calls_before.push(calls);
+                if shape == Shape::Idle {
+                    continue;
+                }
                 if inst.clobbers != 0 {
                     calls += f64::from(frequency);
                 }

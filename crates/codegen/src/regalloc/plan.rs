@@ -111,12 +111,12 @@ impl Allocator {
         self.plan.turns.clear();
         for (index, value) in self.values.all.iter().enumerate() {
             let leader = VReg::new(index);
-            let (weight, segments) = (self.webs[leader].weight, self.webs.segments(leader, &self.liveness));
-            if self.webs.leader(leader) != leader
-                || segments.is_empty()
-                || weight == 0.0
-                || self.plan.homes[index].reg != Reg::NONE
-            {
+            let weight = self.webs[leader].weight;
+            if weight == 0.0 || self.webs.leader(leader) != leader || self.plan.homes[index].reg != Reg::NONE {
+                continue;
+            }
+            let segments = self.webs.segments(leader, &self.liveness);
+            if segments.is_empty() {
                 continue;
             }
             let mut queue = |priority: f32, second: bool| {

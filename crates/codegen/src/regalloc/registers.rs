@@ -89,7 +89,8 @@ impl Registers {
 
     /// Puts first the registers that no operand demands, and last those that the prologue would have to save.
     pub fn rank(&mut self) {
-        let banks = self.info().banks;
+        let RegisterInfo { banks, callee_saved, .. } = *self.info();
+        let has_demands = self.all.iter().any(|register| register.demanded);
         self.ranked.resize_with(banks.len(), Vec::new);
         for (ranked, bank) in self.ranked.iter_mut().zip(banks) {
             let all = &self.all;
@@ -97,9 +98,14 @@ impl Registers {
                 bank.allocatable.iter().filter(move |reg| all[reg.0 as usize].allocatable && test(&all[reg.0 as usize]))
             };
             ranked.clear();
+            ranked.reserve(bank.allocatable.len());
             ranked.extend(matching(|reg| !reg.callee_saved && !reg.demanded));
-            ranked.extend(matching(|reg| !reg.callee_saved && reg.demanded).rev());
-            ranked.extend(matching(|reg| reg.callee_saved));
+            if has_demands {
+                ranked.extend(matching(|reg| !reg.callee_saved && reg.demanded).rev());
+            }
+            if !callee_saved.is_empty() {
+                ranked.extend(matching(|reg| reg.callee_saved));
+            }
         }
     }
 

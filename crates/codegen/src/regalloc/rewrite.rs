@@ -22,6 +22,7 @@ pub struct Rewrite {
 impl Allocator {
     pub(super) fn rewrite(&mut self, function: &mut MachineFunction) {
         self.rewrite.insts.clear();
+        self.rewrite.insts.reserve(function.insts.len() + self.moves.list.len());
         refill(&mut self.rewrite.is_stored_after, function.insts.len(), false);
         for value in &mut self.values.all {
             value.stored_at_definition |=

@@ -48,6 +48,8 @@ pub enum Shape {
     /// No clobbers, and no operand is fixed, tied or early.
     Plain,
     Constrained,
+    /// No clobbers and no values, as for most instructions while a GPU's scalars are assigned.
+    Idle,
     /// A copy that was propagated, or a definition that is repeated on demand.
     Dropped,
 }
@@ -137,12 +139,13 @@ impl Values {
         operands: &mut [Operand],
         registers: &mut Registers,
     ) -> Result<Shape> {
-        let mut shape = Shape::Plain;
+        let (mut shape, mut has_values) = (Shape::Plain, false);
         if inst.clobbers != 0 {
             registers.note_call(inst.clobbers);
             shape = Shape::Constrained;
         }
         for operand in operands.iter_mut().filter(|operand| operand.vreg.is_some()) {
+            has_values = true;
             if operand.role == Role::Use {
                 self.note_use(&mut operand.vreg, block)?;
             } else {
@@ -161,6 +164,7 @@ impl Values {
         }
         match *operands {
             _ if shape != Shape::Plain => {}
+            _ if !has_values => shape = Shape::Idle,
             [result, ..] if inst.traits.any(Traits::REMATERIALIZABLE) && result.vreg.is_some() => {
                 self[result.vreg].rematerializable = true;
                 shape = Shape::Dropped;

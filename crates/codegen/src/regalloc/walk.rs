@@ -122,7 +122,7 @@ impl Allocator {
                 match self.values.shapes[index] {
                     Shape::Plain => self.assign_plain(operands, first)?,
                     Shape::Constrained => self.assign_constrained(operands, first)?,
-                    Shape::Dropped => {}
+                    Shape::Idle | Shape::Dropped => {}
                 }
             }
             let (exit, moves) = (self.record_state(), first_move..self.moves.list.len() as u32);
@@ -138,7 +138,7 @@ impl Allocator {
     fn find_next_uses(&mut self, function: &MachineFunction, block: MBlock) {
         let last_point = self.order[block].end - 1;
         for index in indices(&function[block].insts).rev() {
-            if self.values.shapes[index] == Shape::Dropped {
+            if matches!(self.values.shapes[index], Shape::Idle | Shape::Dropped) {
                 continue;
             }
             let range = function.insts[index].operand_range();

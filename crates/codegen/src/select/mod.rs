@@ -97,6 +97,12 @@ pub(crate) fn select<T: Target>(
     scratch.group.clear();
     scratch.reversed.clear();
     scratch.frame_addresses = 0;
+    // Growing these step by step shows in the time for one small function.
+    machine.operands.reserve(3 * function.value_count());
+    machine.classes.reserve(function.value_count());
+    scratch.aliases.reserve(function.value_count());
+    scratch.widths.reserve(function.value_count());
+    scratch.reversed.reserve(function.value_count());
     let order = analyses.dominators.reverse_postorder();
     let (root, covered) = (Value::NONE, Value::NONE);
     let (block, loc) = (Block::ENTRY, Loc::UNKNOWN);
@@ -230,7 +236,8 @@ impl<T: Target> Selector<'_, T> {
 
     #[inline]
     fn flush(&mut self) {
-        self.scratch.reversed.extend(self.scratch.group.drain(..).rev());
+        self.scratch.reversed.extend(self.scratch.group.iter().rev());
+        self.scratch.group.clear();
     }
 
     /// Whether it is an `alloca` that has a place in the frame.

@@ -14,8 +14,10 @@ impl Function {
             inst = inst.with_extra(self.call_inst(inst.op, inst.ty, *self.call_site(value)).extra());
         }
         let copy = self.create(inst, operands);
-        let attachments: SmallVec<[_; 4]> = self.attachments(value).collect();
-        attachments.into_iter().rev().for_each(|(kind, node)| self.attach(copy, kind, node));
+        if self.attachments(value).next().is_some() {
+            let attachments: SmallVec<[_; 4]> = self.attachments(value).collect();
+            attachments.into_iter().rev().for_each(|(kind, node)| self.attach(copy, kind, node));
+        }
         copy
     }
 
