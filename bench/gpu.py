@@ -116,12 +116,17 @@ def seconds_to_compile(command: list[str], source: Path) -> float:
 def time_compilers(sources: list[Path], empty: Path) -> dict[tuple[str, Path], tuple[float, float]]:
     """The whole process's time, and what is left without that for an empty kernel, which is taken in turn with it.
 
-    Each round goes through all kernels, so that a slow spell of the machine spoils few runs of any one.
+    Each round goes through all kernels, so that a slow spell of the machine spoils few runs of any one. The compilers
+    alternate, so that every run finds the caches as the other left them: a second run in a row starts sooner, and
+    that gain would count as work on the kernel.
     """
-    runs = defaultdict(list)
-    for _, source, name in product(range(ROUNDS), sources, COMPILERS):
-        whole, start_up = (seconds_to_compile(COMPILERS[name]("gfx1100").command, file) for file in (source, empty))
-        runs[name, source].append((whole, whole - start_up))
+    runs, commands = defaultdict(list), {name: make("gfx1100").command for name, make in COMPILERS.items()}
+    for _, source in product(range(ROUNDS), sources):
+        whole, start_up = (
+            {name: seconds_to_compile(commands[name], file) for name in commands} for file in (source, empty)
+        )
+        for name in commands:
+            runs[name, source].append((whole[name], whole[name] - start_up[name]))
     return {key: (median(run[0] for run in own), median(run[1] for run in own)) for key, own in runs.items()}
 
 
