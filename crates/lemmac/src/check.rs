@@ -97,6 +97,7 @@ fn pairs<'a>(source: &'a File, target: Option<&'a File>) -> Vec<(Side<'a>, Side<
 }
 
 /// Returns the exit status.
+#[cold]
 pub fn run(arguments: &CheckArguments) -> Result<u8, Failure> {
     let source = File::read(&arguments.source)?;
     let target = arguments.target.as_deref().map(File::read).transpose()?;

@@ -20,7 +20,8 @@ pub struct Input {
 impl Input {
     pub fn read(path: &Path) -> Result<Self, Failure> {
         let (name, bytes) = if is_standard_stream(path) {
-            let mut bytes = Vec::new();
+            // With no room, it would start with reads of 32 bytes.
+            let mut bytes = Vec::with_capacity(8 << 10);
             ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
         } else {
             (path.display().to_string(), std::fs::read(path))

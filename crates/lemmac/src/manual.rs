@@ -97,6 +97,7 @@ fn definitions(source: &Source, mut users: String) -> String {
 }
 
 /// Returns the exit status, which is 1 if no rule has the word.
+#[cold]
 pub fn run(arguments: &RulesArguments) -> Result<u8, Failure> {
     let (machine, word) = (proofs::machine(), arguments.word.clone().unwrap_or_default().to_lowercase());
     let record = match &arguments.record {

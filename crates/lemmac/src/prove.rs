@@ -139,6 +139,7 @@ fn summarize(findings: &[Finding], format: Format) -> String {
 }
 
 /// Returns the exit status.
+#[cold]
 pub fn run(arguments: &ProveArguments) -> Result<u8, Failure> {
     let machines = [proofs::machine(), proofs::gpu_machine()];
     let sources: Vec<Source> = match &arguments.files[..] {

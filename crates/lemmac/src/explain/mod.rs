@@ -125,6 +125,7 @@ fn rules(is_for_gpu: bool, own_files: &[PathBuf]) -> Result<Vec<Entry>, Failure>
     Ok(entries)
 }
 
+#[cold]
 pub fn run(Invocation { job, common, output }: Invocation, name: &str) -> Result<(), Failure> {
     let (mut input, name) = (Input::read(&common.input)?, name.strip_prefix('@').unwrap_or(name));
     let user_rules = UserRules::load(&common, true)?.expect("events are wanted");

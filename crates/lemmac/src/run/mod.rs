@@ -88,6 +88,7 @@ fn parse_sizes(text: &str) -> Result<[u32; 3], &'static str> {
     Ok(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)))
 }
 
+#[cold]
 pub fn run(options: &Arguments) -> Result<(), Failure> {
     let input = Input::read(&options.object)?;
     let in_object = |error| Failure::in_file(&input.name, error);
